@@ -1,0 +1,1 @@
+"""A loopback stand-in for the Oz API, as strict as its SDK documents it."""
