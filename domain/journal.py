@@ -1,0 +1,80 @@
+"""What a workflow remembers of its issue or pull request."""
+
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from pydantic import BaseModel, Field
+
+from domain.events import Event, Request, Role, Trigger
+from domain.value import Value
+
+DAY = timedelta(days=1)
+_KEPT_DECISIONS = 30
+_KEPT_RUNS = 200
+# Runs that delivered nothing are not the requester's fault, but they cost money too.
+_FORGIVEN_RUNS = 5
+
+
+class Outcome(StrEnum):
+    RUNNING = "running"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+    SUPERSEDED = "superseded"
+
+
+class RunRecord(Value):
+    run_id: str
+    role: Role
+    trigger: Trigger
+    trusted: bool
+    started: datetime
+    ended: datetime
+    outcome: Outcome
+
+
+class Decision(Value):
+    at: datetime
+    delivery: str
+    trigger: Trigger
+    sender: str
+    text: str
+
+
+class Journal(BaseModel):
+    runs: list[RunRecord] = Field(default_factory=list)
+    decisions: list[Decision] = Field(default_factory=list)
+    notices: dict[str, datetime] = Field(default_factory=dict)
+    blocking: bool = False
+
+    def note(self, event: Event, text: str, now: datetime) -> None:
+        decision = Decision(
+            at=now, delivery=event.delivery, trigger=event.trigger, sender=event.sender.login, text=text[:300]
+        )
+        self.decisions = [*self.decisions, decision][-_KEPT_DECISIONS:]
+
+    def record(self, run: RunRecord) -> None:
+        self.runs = [kept for kept in [*self.runs, run] if kept.started >= run.started - DAY][-_KEPT_RUNS:]
+
+    def charged_runs(self, role: Role, now: datetime) -> list[RunRecord]:
+        """The last day's runs that count against a daily limit, oldest first."""
+        recent = [run for run in self.runs if run.role is role and run.started > now - DAY]
+        forgiven = [run for run in recent if run.outcome is not Outcome.DELIVERED][:_FORGIVEN_RUNS]
+        return [run for run in recent if run not in forgiven]
+
+    def noticed_today(self, topic: str, now: datetime) -> bool:
+        return topic in self.notices and self.notices[topic] > now - DAY
+
+    def run_that_served(self, request: Request, received: datetime) -> RunRecord | None:
+        """An earlier run that already did what a wordless request asks for."""
+        if request.trigger.is_written:
+            return None
+        for run in self.runs:
+            if run.role is not request.role or run.outcome is not Outcome.DELIVERED:
+                continue
+            # A review's head is checked as it ends, so it covers whatever arrived while it ran.
+            if request.role is Role.REVIEW and request.trigger is not Trigger.PUSH and run.ended >= received:
+                return run
+            if not run.trigger.is_written and run.started >= received:
+                return run
+        return None

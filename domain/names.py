@@ -1,0 +1,51 @@
+"""What this deployment answers to."""
+
+from collections.abc import Iterable
+
+from domain.people import BOT_SUFFIX, Actor
+from domain.value import Value
+
+
+class TriggerLabels(Value):
+    ready_to_spec: str = "ready-to-spec"
+    ready_to_implement: str = "ready-to-implement"
+    plan_approved: str = "plan-approved"
+    review: str = "oz-review"
+    auto_implement: str = "auto-implement"
+    needs_info: str = "needs-info"
+
+    def is_control(self, label: str) -> bool:
+        """Whether the label starts or gates work. Default names count even when renamed."""
+        triggers = [
+            name
+            for labels in (self, TriggerLabels())
+            for name in labels.model_dump(exclude={"needs_info"}).values()
+        ]
+        return has_label([*triggers, RESERVED_LABEL, "factory-auto-implement"], label)
+
+
+RESERVED_LABEL = "warp:reserved-internal"
+
+
+class Names(Value):
+    handle: str = "oz-agent"
+    app_slug: str | None = None
+    labels: TriggerLabels = TriggerLabels()
+    allowed_bots: frozenset[str] = frozenset()
+
+    @property
+    def handles(self) -> tuple[str, ...]:
+        return (self.handle, self.app_slug) if self.app_slug else (self.handle,)
+
+    def is_app(self, actor: Actor) -> bool:
+        return self.app_slug is not None and actor.key == self.app_slug.casefold() + BOT_SUFFIX
+
+    def is_us(self, actor: Actor) -> bool:
+        return self.is_app(actor) or actor.key == self.handle.casefold()
+
+    def is_allowed_bot(self, actor: Actor) -> bool:
+        return actor.is_bot and actor.key in self.allowed_bots and not self.is_us(actor)
+
+
+def has_label(labels: Iterable[str], wanted: str) -> bool:
+    return any(label.casefold() == wanted.casefold() for label in labels)

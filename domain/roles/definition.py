@@ -1,0 +1,119 @@
+"""A role is a skill, the context that it needs, a result model and one pure function that plans effects."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Annotated, Any, Generic, TypeVar
+
+from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
+
+from domain.comments import readable
+from domain.effects import Effect
+from domain.facts import Facts, Need, Post
+from domain.names import Names
+from domain.text.compose import code_span
+from domain.value import Value
+
+_COMMENT_CHARACTERS = 20_000
+
+
+class InvalidResultError(Exception):
+    pass
+
+
+class AgentValue(Value):
+    """Part of an agent's result. Models write null for "nothing", so null takes the default."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_means_default(cls, data: Any) -> Any:
+        return (
+            {key: value for key, value in data.items() if value is not None}
+            if isinstance(data, dict)
+            else data
+        )
+
+
+T = TypeVar("T")
+Lowered = Annotated[T, BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)]
+Uppered = Annotated[T, BeforeValidator(lambda word: word.strip().upper() if isinstance(word, str) else word)]
+ResultT = TypeVar("ResultT", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Brief:
+    skills: tuple[str, ...]
+    task: str
+    """Our own words only. Whatever people wrote goes into the attachments."""
+    attachments: dict[str, str]
+
+
+@dataclass(frozen=True)
+class RoleDefinition(Generic[ResultT]):
+    title: str
+    """Takes `{number}`."""
+    working: str
+    retry: str
+    """Completes "To try again, ...". Takes `{handle}`."""
+    needs: frozenset[Need]
+    result_file: str
+    result_model: type[ResultT]
+    brief: Callable[[Facts], Brief]
+    plan: Callable[[ResultT, Facts], list[Effect]]
+    follows_head: bool = False
+    """Whether a new head makes the result worthless."""
+
+    def retry_hint(self, names: Names) -> str:
+        return self.retry.format(handle=names.handle)
+
+    def parse(self, text: str) -> ResultT:
+        try:
+            return self.result_model.model_validate_json(text)
+        except ValidationError as error:
+            faults = [
+                f"{code_span('.'.join(map(str, fault['loc'])))}: {fault['msg']}"
+                if fault["loc"]
+                else fault["msg"]
+                for fault in error.errors()[:5]
+            ]
+            raise InvalidResultError(
+                f"The agent's `{self.result_file}` is not valid. {'; '.join(faults)}."
+            ) from None
+
+
+def as_json(data: object) -> str:
+    return json.dumps(data, ensure_ascii=False, indent=1)
+
+
+def describe_thread(facts: Facts) -> dict[str, object]:
+    """The issue or pull request and its conversation, for an attachment."""
+    thread, source, names = facts.thread, facts.snapshot.source, facts.names
+
+    def describe(post: Post) -> dict[str, object]:
+        is_ours = names.is_app(post.author)
+        return {
+            "author": "you, in an earlier run" if is_ours else post.author.login,
+            "by_the_author": post.author.is_same(thread.author),
+            "at": post.created_at.isoformat(),
+            "body": (readable(post.body) if is_ours else post.body)[:_COMMENT_CHARACTERS],
+        }
+
+    conversation = [
+        describe(comment)
+        for comment in thread.comments
+        if (names.is_app(comment.author) or not comment.author.is_bot)
+        and not (source and source.node_id == comment.node_id)
+    ]
+    return {
+        "number": thread.number,
+        "title": thread.title,
+        "body": thread.body,
+        "author": thread.author.login,
+        "state": thread.state.lower(),
+        "created_at": thread.created_at.isoformat(),
+        "labels": thread.label_names,
+        "assignees": [assignee.login for assignee in thread.assignees],
+        "older_comments_left_out": thread.comment_count - len(thread.comments),
+        "comments": [comment for comment in conversation if comment["body"]],
+        "triggering_comment": source and {**describe(source), "by_a_maintainer": facts.trusted},
+    }

@@ -1,0 +1,190 @@
+"""From a webhook to a candidate role. Admission, which knows the repository and the sender, decides."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from domain.commands import hear
+from domain.events import Event, Request, Role, Source, Subject, Surface, Trigger
+from domain.names import Names, has_label
+from domain.payloads import CommentPayload, Payload, ThreadPayload
+
+
+@dataclass(frozen=True)
+class Route:
+    reason: str
+    event: Event | None = None
+
+    @property
+    def workflow(self) -> str | None:
+        if isinstance(self.event, Request):
+            return self.event.role.long_name
+        if self.event and self.event.trigger is Trigger.CLOSED and self.event.subject.is_pull:
+            return "cancel-review-runs"
+        return None
+
+
+@dataclass(frozen=True)
+class _Match:
+    reason: str
+    trigger: Trigger | None = None
+    role: Role | None = None
+
+
+_SURFACES = {
+    "issue_comment": Surface.CONVERSATION,
+    "pull_request_review_comment": Surface.INLINE,
+    "pull_request_review": Surface.REVIEW,
+}
+ROUTED_EVENTS = frozenset({"issues", "pull_request", *_SURFACES})
+
+
+def route(name: str, delivery: str, payload: Payload, names: Names) -> Route:
+    if name not in ROUTED_EVENTS:
+        return Route("this kind of event starts nothing")
+    thread = payload.issue or payload.pull_request
+    if thread is None or payload.repository is None:
+        return Route("the payload names no issue or pull request")
+    is_pull = payload.issue is None or thread.pull_request is not None
+    surface = _SURFACES.get(name)
+    comment = (payload.comment or payload.review) if surface else None
+
+    if surface and comment:
+        match = _written(surface, payload.action, comment, thread, is_pull, names)
+    elif surface:
+        match = _Match("the payload holds no comment")
+    elif name == "pull_request":
+        match = _pull_request(payload, thread, names)
+    else:
+        match = _Match("the issue is a pull request") if is_pull else _issue(payload, thread, names)
+
+    if match.trigger is None:
+        return Route(match.reason)
+    if payload.installation is None:
+        return Route("the payload names no installation; the webhook must be the App's own")
+    event = Event(
+        subject=Subject(
+            installation_id=payload.installation.id,
+            repo_id=payload.repository.id,
+            repo=payload.repository.full_name,
+            number=thread.number,
+            is_pull=is_pull,
+        ),
+        delivery=delivery,
+        trigger=match.trigger,
+        sender=comment.user if comment else payload.sender,
+        at=(comment and comment.created_at) or thread.updated_at,
+        source=Source(surface=surface, id=comment.id, node_id=comment.node_id)
+        if surface and comment
+        else None,
+        left_head=payload.before,
+    )
+    return Route(match.reason, Request(**dict(event), role=match.role) if match.role else event)
+
+
+def ready_role(labels: list[str], names: Names) -> Role | None:
+    """The role that an issue's lifecycle labels make it ready for."""
+    if has_label(labels, names.labels.ready_to_implement):
+        return Role.IMPLEMENT
+    return Role.SPEC if has_label(labels, names.labels.ready_to_spec) else None
+
+
+def _issue(payload: Payload, issue: ThreadPayload, names: Names) -> _Match:
+    rules: dict[str, Callable[[Payload, ThreadPayload, Names], _Match]] = {
+        "opened": _issue_opened,
+        "assigned": _issue_assigned,
+        "labeled": _issue_labeled,
+    }
+    if payload.action == "closed":
+        return _Match("the issue was closed; its runs are cancelled", Trigger.CLOSED)
+    if rule := rules.get(payload.action):
+        return rule(payload, issue, names)
+    return _Match("this action on an issue starts nothing")
+
+
+def _issue_opened(_: Payload, issue: ThreadPayload, names: Names) -> _Match:
+    if names.is_app(issue.user):
+        return _Match("we opened this issue ourselves")
+    if has_label(issue.label_names, names.labels.auto_implement):
+        return _Match(f"opened with {names.labels.auto_implement}", Trigger.OPENED, Role.IMPLEMENT)
+    return _Match("a new issue", Trigger.OPENED, Role.TRIAGE)
+
+
+def _issue_assigned(payload: Payload, issue: ThreadPayload, names: Names) -> _Match:
+    if payload.assignee is None or not names.is_us(payload.assignee):
+        return _Match(f"the assignee is not {names.handle}")
+    if payload.sender.is_bot or names.is_us(payload.sender):
+        return _Match("a bot made the assignment")
+    if role := ready_role(issue.label_names, names):
+        return _Match(f"{names.handle} was assigned to a ready issue", Trigger.ASSIGNMENT, role)
+    return _Match("the issue has no ready label")
+
+
+def _issue_labeled(payload: Payload, issue: ThreadPayload, names: Names) -> _Match:
+    role = ready_role([payload.label.name] if payload.label else [], names)
+    if role is None:
+        return _Match("this label starts nothing")
+    if names.is_app(payload.sender):
+        return _Match("we set this label ourselves")
+    if any(names.is_us(assignee) for assignee in issue.assignees or ()):
+        return _Match(f"a ready label, with {names.handle} assigned", Trigger.LABEL, role)
+    return _Match(f"a ready label, without {names.handle} assigned", Trigger.LABEL, Role.ANNOUNCE)
+
+
+def _pull_request(payload: Payload, pull: ThreadPayload, names: Names) -> _Match:
+    reviewer = payload.requested_reviewer
+    match payload.action:
+        case "closed":
+            return _Match("the pull request was closed", Trigger.CLOSED)
+        case _ if pull.state != "open":
+            return _Match("the pull request is not open")
+        case "opened" | "reopened" if pull.draft:
+            return _Match("a draft is reviewed once it is ready")
+        case "opened" | "reopened":
+            return _Match(f"the pull request was {payload.action}", Trigger(payload.action), Role.REVIEW)
+        case "ready_for_review":
+            return _Match("the pull request is ready for review", Trigger.READY, Role.REVIEW)
+        case "review_requested" if reviewer and names.is_us(reviewer) and not names.is_app(payload.sender):
+            return _Match(f"a review was requested from {names.handle}", Trigger.REVIEW_REQUEST, Role.REVIEW)
+        case "labeled":
+            return _pull_request_labeled(payload, names)
+        case "synchronize":
+            return _Match("a push starts no review; one in progress moves to the new head", Trigger.PUSH)
+    return _Match("this action on a pull request starts nothing")
+
+
+def _pull_request_labeled(payload: Payload, names: Names) -> _Match:
+    added = [payload.label.name] if payload.label else []
+    if names.is_app(payload.sender):
+        return _Match("we set this label ourselves")
+    for label, role in ((names.labels.review, Role.REVIEW), (names.labels.plan_approved, Role.APPROVE_PLAN)):
+        if has_label(added, label):
+            return _Match(f"labelled {label}", Trigger.LABEL, role)
+    return _Match("this label starts nothing")
+
+
+def _written(
+    surface: Surface, action: str, comment: CommentPayload, thread: ThreadPayload, is_pull: bool, names: Names
+) -> _Match:
+    if action not in (("submitted", "edited") if surface is Surface.REVIEW else ("created",)):
+        return _Match("only new comments and reviews are read")
+    if names.is_us(comment.user):
+        return _Match("we wrote this ourselves")
+    if comment.user.is_bot and not names.is_allowed_bot(comment.user):
+        return _Match("a bot wrote this")
+    heard = hear(comment.body, names.handles)
+
+    if is_pull:
+        commands = [(heard.verify, Role.VERIFY), (heard.review, Role.REVIEW)]
+        for was_heard, role in commands if surface is Surface.CONVERSATION else reversed(commands):
+            if was_heard:
+                return _Match(f"a {role} command", Trigger.COMMAND, role)
+        if heard.mention:
+            return _Match("a mention on a pull request", Trigger.MENTION, Role.RESPOND)
+    elif heard.mention:
+        role = ready_role(thread.label_names, names) or Role.TRIAGE
+        return _Match("a mention on an issue", Trigger.MENTION, role)
+    elif has_label(thread.label_names, names.labels.needs_info) and comment.user.is_same(thread.user):
+        return _Match(
+            f"the reporter replied on a {names.labels.needs_info} issue", Trigger.REPLY, Role.TRIAGE
+        )
+    return _Match("no command or mention that applies here")

@@ -1,0 +1,37 @@
+"""Credentials never leave in an agent's words."""
+
+import re
+from collections.abc import Iterable
+
+REDACTED = "[redacted]"
+# A shorter value would match ordinary words.
+_SHORTEST_SECRET = 8
+_CREDENTIAL = re.compile(
+    r"""
+      -----BEGIN[ A-Z]{0,40}PRIVATE\ KEY[ A-Z]{0,10}-----
+        (?:(?:[\s>]|\\[nr]){0,20}[A-Za-z0-9+/=]{16,}+)++
+        (?:(?:[\s>]|\\[nr]){0,20}[A-Za-z0-9+/=]{0,15}(?:[\s>]|\\[nr]){0,20}-----END[ A-Z]{0,60}-----)?
+    | (?<![A-Za-z0-9])(?:
+        gh[pousr]_[\w.-]{20,}+
+      | github_pat_\w{20,}+
+      | (?:sk|wk)-(?=[\w.-]{0,60}[A-Z\d])[\w.-]{20,}+
+      | [sr]k_live_\w{16,}+
+      | lin_api_\w{20,}+
+      | (?:npm_|hf_)[A-Za-z0-9]{30,}+
+      | (?:glpat|xox[abeprs]|pypi(?=-Ag))-[\w-]{16,}+
+      | (?:AKIA|ASIA)[A-Z0-9]{16}\b
+      | AIza[\w-]{35}
+      | (?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}+
+    )
+    | (?<=://)[^\s/:@]{1,100}+:[^\s/@]{6,}+(?=@)
+    """,
+    re.VERBOSE | re.ASCII,
+)
+
+
+def redact(text: str, known: Iterable[str] = ()) -> str:
+    """Remove whatever looks like a credential, and the `known` secrets whatever they look like."""
+    for secret in known:
+        if len(secret) >= _SHORTEST_SECRET:
+            text = text.replace(secret, REDACTED)
+    return _CREDENTIAL.sub(REDACTED, text)
