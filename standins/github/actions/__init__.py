@@ -1,0 +1,1 @@
+"""What people and the App can do. REST, GraphQL and git share these rules and their webhooks."""

@@ -1,0 +1,1 @@
+"""The GraphQL API: a subset of GitHub's schema, really executed."""
