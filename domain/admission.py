@@ -18,6 +18,7 @@ OUTSIDER_TRIAGES_PER_DAY = 5
 class Start(Value):
     kind: Literal["start"] = "start"
     trusted: bool
+    retry_hint: str
     head: str | None = None
     earlier: Earlier | None = None
     remark: str = ""
@@ -117,6 +118,7 @@ def _start(facts: Facts, journal: Journal, now: datetime) -> Start:
     is_repeat = request.trigger.is_automatic or request.restarts > 0
     return Start(
         trusted=facts.trusted,
+        retry_hint=ROLES[request.role].retry_hint(facts.names),
         head=pull.head if pull else None,
         earlier=earlier_result(facts.thread.comments, request, facts.names) if is_repeat else None,
         remark=f"This is the last {request.role} run that the daily limit allows here." if is_last else "",

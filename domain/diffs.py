@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from unidiff import Hunk, PatchSet, UnidiffParseError
+from unidiff.errors import UnidiffParseError
+from unidiff.patch import Hunk, PatchSet
 
 from domain.value import Value
 
@@ -16,6 +17,7 @@ Side = Literal["LEFT", "RIGHT"]
 
 # More than this is beyond what an agent reads with care, and the rest is listed as unread.
 DIFF_CHARACTERS = 1_500_000
+_LINE_END = "\r\n"
 _BLOB_IDS = re.compile(r"^index ([0-9a-f]{7,})\.\.([0-9a-f]{7,})", re.MULTILINE)
 
 
@@ -111,7 +113,7 @@ class Changes:
             return None
         for hunk in file.hunks():
             lines = {
-                line.target_line_no if side == "RIGHT" else line.source_line_no: line.value.rstrip("\r\n")
+                line.target_line_no if side == "RIGHT" else line.source_line_no: line.value.rstrip(_LINE_END)
                 for line in hunk
             }
             if start in lines and end in lines:
@@ -143,11 +145,8 @@ class Changes:
                     yield f"[{numbers}] {line.line_type}{line.value.rstrip(_LINE_END)}\n"
 
 
-_LINE_END = "\r\n"
-
-
 def fill_patches(files: list[ChangedFile], whole_diff: str) -> list[ChangedFile]:
-    """Supply the patches that the file list left out. Blob ids identify them, which spares unquoting paths."""
+    """Supply the patches that the file list left out. Blob ids match them without unquoting paths."""
     patches = {}
     for section in whole_diff.split("\ndiff --git "):
         header, found, hunks = section.partition("\n@@ ")

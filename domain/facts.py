@@ -153,6 +153,8 @@ class Context:
     changes: Changes = field(default_factory=Changes)
     spec: Spec | None = None
     author_trusted: bool = False
+    labels: list[Label] = field(default_factory=list)
+    """The repository's labels at dispatch, which spare paging through them again."""
 
 
 @dataclass(frozen=True)

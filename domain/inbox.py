@@ -4,7 +4,7 @@ from datetime import datetime
 
 from pydantic import BaseModel, Field
 
-from domain.events import Event, Request, Trigger
+from domain.events import Event, Request
 from domain.value import Value
 
 # Older causes are still refused, by the run's id.
@@ -34,27 +34,11 @@ class Inbox(BaseModel):
             if request.trigger.is_automatic
             and (entry.request.role, entry.request.trigger) == (request.role, request.trigger)
         ]
-        self._remove(replaced)
+        if replaced:
+            self.waiting = [entry for entry in self.waiting if entry not in replaced]
         self.waiting.append(Waiting(request=request, received=now))
         return [entry.request for entry in replaced]
 
     def restart(self, request: Request, now: datetime) -> None:
         again = request.model_copy(update={"restarts": request.restarts + 1})
         self.waiting.insert(0, Waiting(request=again, received=now))
-
-    def drop_ended_by(self, closing: Event) -> list[Request]:
-        ended = [entry for entry in self.waiting if ends(closing, entry.request)]
-        self._remove(ended)
-        return [entry.request for entry in ended]
-
-    def _remove(self, entries: list[Waiting]) -> None:
-        if entries:
-            self.waiting = [entry for entry in self.waiting if entry not in entries]
-
-
-def ends(closing: Event, request: Request) -> bool:
-    """Whether the request is older than the closing. Deliveries come in any order."""
-    if closing.at is None or request.at is None:
-        return True
-    # GitHub's clock shows whole seconds. A reopening that is spared wrongly still meets a closed state.
-    return request.at < closing.at if request.trigger is Trigger.REOPENED else request.at <= closing.at

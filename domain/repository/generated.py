@@ -8,8 +8,9 @@ from domain.repository.owners import path_matcher
 _WELL_KNOWN = re.compile(
     r"""(?:^|/)(?:
         package-lock\.json | npm-shrinkwrap\.json | pnpm-lock\.yaml | packages\.lock\.json | go\.sum
-      | Package\.resolved | (?:yarn|bun|deno|Cargo|Gemfile|Pipfile|poetry|pdm|uv|pixi|composer|flake|mix)\.lock
-      | (?:Podfile|pubspec)\.lock | [^/]*\.(?:min\.js|min\.css|js\.map|css\.map|pb\.go) | [^/]*_pb2(?:_grpc)?\.pyi?
+      | Package\.resolved | (?:yarn|bun|deno|Cargo|Gemfile|Pipfile|poetry|pdm|uv|pixi|composer)\.lock
+      | (?:Podfile|pubspec|flake|mix)\.lock
+      | [^/]*\.(?:min\.js|min\.css|js\.map|css\.map|pb\.go) | [^/]*_pb2(?:_grpc)?\.pyi?
     )$""",
     re.VERBOSE,
 )

@@ -95,7 +95,7 @@ def plan(result: ReviewResult, facts: Facts) -> list[Effect]:
             title=verdict,
             summary=compose(result.body, headline, limit=8_000),
         ),
-        ShowResult(result=Result(kind=ResultKind.REPORT, text=report)),
+        ShowResult(thread_node_id=facts.thread.node_id, result=Result(kind=ResultKind.REPORT, text=report)),
     ]
 
 

@@ -112,7 +112,11 @@ def plan(result: TriageResult, facts: Facts) -> list[Effect]:
     problems = facts.files.problem_report()
     if result.comment_type == "response":
         answer = compose(result.response_body, problems, Fold("Reasoning", [result.details]))
-        return [ShowResult(result=Result(kind=ResultKind.ANSWER, text=answer))]
+        return [
+            ShowResult(
+                thread_node_id=facts.thread.node_id, result=Result(kind=ResultKind.ANSWER, text=answer)
+            )
+        ]
 
     matches = _matches(result, facts)
     is_duplicate = any(issue.is_open for issue, _ in matches)
@@ -129,7 +133,7 @@ def plan(result: TriageResult, facts: Facts) -> list[Effect]:
     # Labels go first: a quick reply to our questions has to find `needs-info` already there.
     return [
         *plan_labels(result.labels, facts, asks=bool(questions), duplicate=is_duplicate),
-        ShowResult(result=Result(kind=kind, text=text)),
+        ShowResult(thread_node_id=facts.thread.node_id, result=Result(kind=kind, text=text)),
     ]
 
 

@@ -10,7 +10,7 @@ from domain.text.secrets import redact
 
 Markdown = NewType("Markdown", str)
 
-# GitHub takes 65,536 characters. Counting bytes also bounds the workflow's history; the rest is for our frame.
+# GitHub takes 65,536 characters. Counting bytes also bounds history; the rest is for our frame.
 BODY_BYTES = 56_000
 _CUT_NOTE = "\n\n_(Cut here to fit GitHub's size limit.)_"
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]")

@@ -26,7 +26,7 @@ _AT_SIGN = re.compile(r"@|&commat;|&#0*64;|&#x0*40;", re.IGNORECASE)
 
 
 def defuse(text: str) -> str:
-    """Fenced and inline code is left as it is: GitHub acts on nothing there, and suggestions must be exact."""
+    """Fenced and inline code stays as it is: GitHub acts on nothing there, and code must be exact."""
     text = _MARKER.sub(f"<!{_BREAK}", text.replace(_PROBE, ""))
     # Defusing can move where code starts, so look again until nothing is left to do.
     for _ in range(3):

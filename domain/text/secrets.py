@@ -29,9 +29,14 @@ _CREDENTIAL = re.compile(
 )
 
 
-def redact(text: str, known: Iterable[str] = ()) -> str:
-    """Remove whatever looks like a credential, and the `known` secrets whatever they look like."""
-    for secret in known:
+def redact(text: str) -> str:
+    """Remove whatever looks like a credential."""
+    return _CREDENTIAL.sub(REDACTED, text)
+
+
+def redact_known(text: str, secrets: Iterable[str]) -> str:
+    """Remove the deployment's own secrets, whatever they look like."""
+    for secret in secrets:
         if len(secret) >= _SHORTEST_SECRET:
             text = text.replace(secret, REDACTED)
-    return _CREDENTIAL.sub(REDACTED, text)
+    return text

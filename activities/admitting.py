@@ -1,0 +1,34 @@
+"""The activity that decides on a request. History keeps the decision, so its rules can change freely."""
+
+from datetime import datetime
+
+from pydantic import Field
+from temporalio import activity
+
+from activities.github.reader import Reader
+from domain.admission import Refuse, Start, admit
+from domain.events import Request
+from domain.journal import Journal
+from domain.value import Value
+from domain.waiting import Timings
+
+
+class AdmitInput(Value):
+    request: Request
+    journal: Journal
+    now: datetime
+
+
+class Admission(Value):
+    decision: Start | Refuse = Field(discriminator="kind")
+    timings: Timings
+
+
+class AdmissionActivities:
+    def __init__(self, reader: Reader, timings: Timings) -> None:
+        self._reader, self._timings = reader, timings
+
+    @activity.defn
+    async def admit_request(self, given: AdmitInput) -> Admission:
+        facts = await self._reader.for_admission(given.request)
+        return Admission(decision=admit(facts, given.journal, given.now), timings=self._timings)

@@ -1,0 +1,48 @@
+"""The activity that writes to GitHub: one effect at a time, through that effect's applier."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from temporalio import activity
+
+from activities.github import comments, labels, reviews
+from activities.github.app import GitHubApp
+from activities.github.client import RepositoryClient
+from activities.github.reader import Reader
+from activities.github.writing import Board, Receipt, Writing
+from domain import effects
+from domain.events import Request
+from domain.value import Value
+
+_APPLIERS: dict[type, Callable[[Any, Writing], Awaitable[Receipt]]] = {
+    effects.ShowStatus: comments.show_status,
+    effects.ShowResult: comments.show_result,
+    effects.Notice: comments.post_notice,
+    effects.ChangeLabels: labels.change_labels,
+    effects.PostReview: reviews.post_review,
+    effects.DismissReview: reviews.dismiss_review,
+    effects.RequestReviewer: reviews.request_reviewer,
+    effects.CheckRun: reviews.create_check_run,
+}
+
+
+class ApplyInput(Value):
+    request: Request
+    effect: effects.Effect
+    board: Board = Board()
+
+
+class EffectActivities:
+    def __init__(self, app: GitHubApp, reader: Reader) -> None:
+        self._app, self._reader = app, reader
+
+    @activity.defn
+    async def apply_effect(self, given: ApplyInput) -> Receipt:
+        writing = Writing(
+            github=RepositoryClient(self._app, given.request.subject),
+            request=given.request,
+            names=await self._reader.names(),
+            board=given.board,
+            is_retry=activity.info().attempt > 1,
+        )
+        return await _APPLIERS[type(given.effect)](given.effect, writing)

@@ -1,0 +1,102 @@
+"""Reads an issue or pull request, with the repository's files, in one query."""
+
+from typing import Any
+
+from activities.errors import FinalError
+from activities.github import documents
+from activities.github.client import RepositoryClient
+from domain.events import Request
+from domain.facts import Label, LabelChange, Post, Pull, Repository, Snapshot, Thread
+from domain.names import Names
+from domain.repository.files import ISSUE_FILES, PULL_FILES, TEMPLATE_FOLDER, RepositoryFiles
+
+_MOST_LABEL_PAGES = 20
+
+
+async def read_snapshot(
+    github: RepositoryClient, request: Request, names: Names, known_labels: list[Label] | None = None
+) -> Snapshot:
+    subject = request.subject
+    reply = await github.query(
+        documents.PULL if subject.is_pull else documents.ISSUE,
+        optional=("source",),
+        number=subject.number,
+        source=request.source.node_id if request.source else "",
+        hasSource=request.source is not None,
+        **({"approved": names.labels.plan_approved} if subject.is_pull else {}),
+    )
+    repository = without_connections(reply["repository"])
+    if repository["id"] != subject.repo_id:
+        raise FinalError(f"The name {subject.repo} now belongs to another repository.")
+    thread = repository["thread"]
+    branch = repository["defaultBranchRef"]
+    return Snapshot(
+        repository=Repository.model_validate(
+            {
+                **repository,
+                "default_branch": branch and branch["name"],
+                "default_head": branch and branch["target"]["oid"],
+                "labels": await _labels(github, repository.get("label_page"), known_labels),
+                "spec_folders": [entry["name"] for entry in _entries(repository.get("specs"))],
+            }
+        ),
+        files=_files(repository, PULL_FILES if subject.is_pull else ISSUE_FILES),
+        thread=Thread.model_validate({**thread, "comment_count": thread["all_comments"]["totalCount"]}),
+        pull=_pull(thread) if subject.is_pull else None,
+        source=Post.model_validate(reply["source"]) if reply.get("source") else None,
+        label_history=[
+            LabelChange(
+                label=item["label"]["name"], added=item["__typename"] == "LabeledEvent", actor=item["actor"]
+            )
+            for item in thread.get("label_history", ())
+        ],
+    )
+
+
+def without_connections(value: Any) -> Any:
+    """Replace each `{nodes: [...]}` by its list. What the App may not see is null there, and is dropped."""
+    if isinstance(value, list):
+        return [without_connections(item) for item in value if item]
+    if not isinstance(value, dict):
+        return value
+    if value.keys() == {"nodes"}:
+        return without_connections(value["nodes"])
+    return {key: without_connections(item) for key, item in value.items()}
+
+
+def _pull(thread: dict[str, Any]) -> Pull:
+    # A team is no Actor, and the App may not see it at all. Either way somebody has been asked.
+    asked = [each["requestedReviewer"] or {"login": "a team"} for each in thread["review_requests"] or ()]
+    closes = [{**issue, "repo_id": issue["repository"]["databaseId"]} for issue in thread["closes"] or ()]
+    return Pull.model_validate({**thread, "requested_reviewers": asked, "closes": closes})
+
+
+def _files(repository: dict[str, Any], paths: tuple[str, ...]) -> RepositoryFiles:
+    blobs = {path: repository[f"file{index}"] for index, path in enumerate(paths)}
+    for entry in _entries(repository.get("templates")):
+        if entry["name"].lower().endswith((".md", ".yml", ".yaml")):
+            blobs[f"{TEMPLATE_FOLDER}/{entry['name']}"] = entry["object"]
+    return RepositoryFiles(
+        {path: None if blob["isTruncated"] else blob["text"] for path, blob in blobs.items() if blob}
+    )
+
+
+def _entries(tree: dict[str, Any] | None) -> list[dict[str, Any]]:
+    return (tree or {}).get("entries") or []
+
+
+async def _labels(
+    github: RepositoryClient, page: dict[str, Any] | None, known: list[Label] | None
+) -> list[Label]:
+    labels: list[Label] = []
+    for _ in range(_MOST_LABEL_PAGES):
+        if page is None:
+            break
+        labels += map(Label.model_validate, page["nodes"])
+        if not page["pageInfo"]["hasNextPage"]:
+            break
+        if known:
+            return known
+        reply = await github.query(documents.MORE_LABELS, after=page["pageInfo"]["endCursor"])
+        page = reply["repository"]["label_page"]
+    return labels

@@ -1,0 +1,63 @@
+"""What every applier is given, and how it recognises its own earlier write."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from activities.github.client import RepositoryClient
+from domain.comments import CommentRef, Earlier
+from domain.events import Request
+from domain.names import Names
+from domain.people import Account
+from domain.value import Value
+
+
+class Board(Value):
+    """The state of a run's comment."""
+
+    comment: CommentRef | None = None
+    earlier: Earlier | None = None
+    session: str | None = None
+    maybe_posted: bool = False
+    """An earlier write may have created the comment without our learning its id."""
+
+
+class Receipt(Value):
+    url: str | None = None
+    comment: CommentRef | None = None
+    skipped: str | None = None
+
+
+class Written(Value):
+    """A comment or review as REST lists it."""
+
+    id: int
+    node_id: str
+    html_url: str
+    user: Account
+    body: str | None = None
+
+    @property
+    def receipt(self) -> Receipt:
+        return Receipt(url=self.html_url, comment=CommentRef(id=self.id, node_id=self.node_id))
+
+
+@dataclass(frozen=True)
+class Writing:
+    github: RepositoryClient
+    request: Request
+    names: Names
+    board: Board
+    is_retry: bool
+
+    @property
+    def number(self) -> int:
+        return self.request.subject.number
+
+    async def find_ours(self, path: str, marker: str) -> list[Written]:
+        """Anybody can paste a marker, so it counts only at the end of the App's own text."""
+        items: list[Any] = await self.github.pages(path)
+        return [
+            item
+            for item in map(Written.model_validate, items)
+            if self.names.is_app(item.user) and (item.body or "").rstrip().endswith(marker)
+        ]

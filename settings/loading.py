@@ -1,0 +1,67 @@
+"""Reads the settings, and reports every fault among them at once."""
+
+import os
+from typing import TypeVar
+
+from dotenv import dotenv_values
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from settings.models import Settings
+
+SettingsT = TypeVar("SettingsT", bound=Settings)
+
+_MEANINGS = {
+    "OZ_GITHUB_WEBHOOK_SECRET": "the GitHub App's webhook secret",
+    "OZ_GITHUB_APP_ID": "the GitHub App's numeric id",
+    "OZ_GITHUB_APP_PRIVATE_KEY": "the App's private key as PEM text, or the path of its .pem file",
+    "GH_APP_SLUG": "the App's name as its address spells it",
+    "OZFLOW_HANDLE": "a GitHub login",
+    "WARP_API_KEY": "a Warp API key",
+    "WARP_ENVIRONMENT_ID": "the id of the Oz environment that agents run in",
+    "TEMPORAL_ADDRESS": "the cluster's host:port (`ozflow serve` needs none)",
+}
+_TLS_PAIR = ("TEMPORAL_TLS_CLIENT_CERT_PATH", "TEMPORAL_TLS_CLIENT_KEY_PATH")
+
+
+class StartupError(Exception):
+    """Stops start-up. The message is for the operator and needs no traceback."""
+
+
+def load(model: type[SettingsT]) -> SettingsT:
+    try:
+        faults = _unpaired(model)
+        settings = model()
+    except ValidationError as error:
+        # Values stay out of the message: any of them may be a secret in the wrong place.
+        faults = [*map(_describe, error.errors()), *faults]
+    except UnicodeDecodeError:
+        raise StartupError("The file .env is not UTF-8 text. Save it as UTF-8.") from None
+    if faults:
+        listed = "\n".join(f"  {fault}" for fault in faults)
+        raise StartupError(f"These settings need attention, in the environment or in .env:\n{listed}")
+    return settings
+
+
+def _describe(fault: ErrorDetails) -> str:
+    name = str(fault["loc"][0]).upper()
+    if fault["type"] == "missing":
+        return f"{name} is not set: {_MEANINGS[name]}"
+    if fault["type"] == "string_pattern_mismatch":
+        return f"{name} must be {_MEANINGS[name]}"
+    return f"{name}: {fault['msg'].removeprefix('Value error, ')}"
+
+
+def _unpaired(model: type[Settings]) -> list[str]:
+    """Rules that span settings. A model validator would be skipped whenever a single one is bad."""
+    values = {**dotenv_values(".env", encoding="utf-8-sig"), **os.environ}
+    given = {name.upper() for name, value in values.items() if value and value.strip()}
+    faults = [
+        f"{needed} is not set: {present} needs it"
+        for present, needed in (_TLS_PAIR, _TLS_PAIR[::-1])
+        if present in given and needed not in given
+    ]
+    can_ask_github = {"OZ_GITHUB_APP_ID", "OZ_GITHUB_APP_PRIVATE_KEY"} <= given
+    if not (model.model_fields["oz_github_app_id"].is_required() or can_ask_github or "GH_APP_SLUG" in given):
+        faults.append("GH_APP_SLUG is not set: set it, or OZ_GITHUB_APP_ID and OZ_GITHUB_APP_PRIVATE_KEY")
+    return faults
