@@ -27,7 +27,9 @@ def triage(task: Task) -> dict[str, object]:
 
     replies = [each["body"] for each in [*issue["comments"], trigger] if each and each["by_the_author"]]
     report = "\n".join([issue["title"], issue["body"], *replies])
-    kind = next((kind for kind, signs in _KINDS.items() if re.search(signs, report, re.I)), "enhancement")
+    kind = next(
+        (kind for kind, signs in _KINDS.items() if re.search(signs, report, re.IGNORECASE)), "enhancement"
+    )
     is_thin = kind != "documentation" and len(report.split()) < _ENOUGH_WORDS and not replies
     level = "unknown" if is_thin else "high"
     question = {"question": "What did you run, and what happened?", "reasoning": "The report has no steps."}
