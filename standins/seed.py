@@ -35,6 +35,7 @@ SEED_FILES = {
 
 Prices orders of widgets. Run the tests with `python -m unittest discover tests`.
 """,
+    "VERIFY.md": "Run `python -m unittest discover tests`. Every test must pass.\n",
     "pyproject.toml": """\
 [project]
 name = "widgets"

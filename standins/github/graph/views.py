@@ -1,5 +1,6 @@
 """The model as GraphQL objects: dicts in which a callable is a field that is resolved on demand."""
 
+import re
 from functools import partial
 from typing import Any
 
@@ -7,6 +8,7 @@ from standins.github.access import Actor
 from standins.github.actions.pulls import closing_issues
 from standins.github.actions.reviews import is_visible
 from standins.github.diffs import FileDiff
+from standins.github.git import Commit
 from standins.github.graph.connections import TypedError, connection
 from standins.github.graph.git_views import commit_view, object_view, ref_view
 from standins.github.model import (
@@ -21,6 +23,7 @@ from standins.github.model import (
     ReviewComment,
     Thread,
     User,
+    timestamp,
 )
 from standins.github.world import World
 
@@ -83,11 +86,16 @@ def _state(issue: Issue) -> str:
     return "MERGED" if isinstance(issue, Pull) and issue.merged else issue.state.upper()
 
 
-def _timeline(issue: Issue, item_types: list[str] | None = None, **paging: Any) -> Json:
-    wanted = item_types or EVENT_TYPES.values()
-    return connection(
-        [event for event in issue.events if EVENT_TYPES.get(event.kind) in wanted], _event_view, **paging
-    )
+def _mentioning(issue: Issue) -> list[Issue]:
+    """Only descriptions in the same repository count here; on GitHub, comments and commits do too."""
+    reference = re.compile(rf"(?<![\w/])#{issue.number}\b")
+    return [
+        other for other in issue.repo.issues.values() if other is not issue and reference.search(other.body)
+    ]
+
+
+def _commit_entry(commit: Commit) -> Json:
+    return {"commit": commit_view(commit.sha) | {"committedDate": timestamp(commit.committer.seconds)}}
 
 
 def _labels(repo: Repo, query: str | None = None, **paging: Any) -> Json:
@@ -159,7 +167,7 @@ class Views:
             "labels": partial(connection, issue.labels, label_view),
             "assignees": partial(connection, issue.assignees, user_view),
             "comments": partial(connection, issue.comments, self.comment),
-            "timelineItems": partial(_timeline, issue),
+            "timelineItems": partial(self._timeline, issue),
         }
         if isinstance(issue, Pull):
             return shared | self._pull_fields(issue)
@@ -206,6 +214,20 @@ class Views:
             "comments": partial(connection, thread.comments, self.review_comment),
         }
 
+    def _timeline(self, issue: Issue, item_types: list[str] | None = None, **paging: Any) -> Json:
+        wanted = item_types or [*EVENT_TYPES.values(), "CROSS_REFERENCED_EVENT"]
+        items: list[Issue | IssueEvent] = [
+            event for event in issue.events if EVENT_TYPES.get(event.kind) in wanted
+        ]
+        items += _mentioning(issue) if "CROSS_REFERENCED_EVENT" in wanted else []
+
+        def view(item: Issue | IssueEvent) -> Json:
+            if isinstance(item, IssueEvent):
+                return _event_view(item)
+            return {"__typename": "CrossReferencedEvent", "source": partial(self.issue, item)}
+
+        return connection(sorted(items, key=lambda item: item.created_at), view, **paging)
+
     def _authored(self, written: Issue | Comment | Review | ReviewComment) -> Json:
         return {
             "id": written.node_id,
@@ -241,6 +263,7 @@ class Views:
             "changedFiles": len(files),
             "additions": lambda: sum(file.additions for file in files),
             "deletions": lambda: sum(file.deletions for file in files),
+            "commits": partial(connection, pull.comparison.commits, _commit_entry),
             "files": partial(connection, files, _file_view),
             "closingIssuesReferences": partial(self._closing_issues, pull),
             "reviewRequests": partial(_review_requests, pull),
