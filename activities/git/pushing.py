@@ -1,0 +1,56 @@
+"""The applier for a push."""
+
+from activities.errors import FinalError, TransientError
+from activities.git.cache import GitCache
+from activities.git.command import GitError
+from activities.git.commits import Signature
+from activities.git.landing import Diverted, Landing
+from activities.github.writing import Receipt, Writing
+from activities.runtimes.protocol import Runtime
+from domain.commits import author_of_commits
+from domain.effects import Push
+from domain.patches import PATCH_FILE
+from domain.text.compose import Fold, Markdown, code_block, code_span, compose
+from domain.text.secrets import redact_known
+
+_PATCH_BYTES = 50_000_000
+_SHOWN_BYTES = 30_000
+_OFFER_BYTES = 42_000
+# About a quarter of an hour. git's messages do not tell an outage from a lasting fault.
+_TRIES = 20
+
+
+class Pusher:
+    def __init__(self, cache: GitCache, runtime: Runtime, secrets: list[str]) -> None:
+        self._cache, self._runtime, self._secrets = cache, runtime, secrets
+
+    async def push(self, effect: Push, writing: Writing) -> Receipt:
+        patch = await self._runtime.collect(effect.patch, _PATCH_BYTES)
+        text = patch.decode(errors="replace")
+        if redact_known(text, self._secrets) != text:
+            raise FinalError("The agent's change holds one of this bot's own secrets, so it was not pushed.")
+        by = Signature(*author_of_commits(writing.names), effect.target.at)
+        remote = await writing.github.remote(renew=writing.is_retry)
+        try:
+            async with self._cache.open(writing.request.subject.repo_id, remote) as git:
+                landed = await Landing(git, effect, writing.request, patch, by).land()
+        except GitError as error:
+            message = f"git failed: {code_span(error.said[-500:])}."
+            raise (TransientError if writing.attempt < _TRIES else FinalError)(message) from None
+        if isinstance(landed, Diverted):
+            return Receipt(diverted=_offer(landed, text))
+        moved = ", on top of commits that arrived meanwhile" if landed.branch_moved else ""
+        return Receipt(
+            commit=landed.commit,
+            remark=f"Pushed {landed.commit} to {code_span(effect.target.branch)}{moved}.",
+        )
+
+
+def _offer(diverted: Diverted, patch: str) -> Markdown:
+    fits = len(patch.encode()) <= _SHOWN_BYTES
+    return compose(
+        f"**The change was not pushed.** {diverted.reason}",
+        diverted.offer or f"The agent's session has it as `{PATCH_FILE}`.",
+        Fold("The patch", [code_block(patch.removesuffix("\n"), "diff")] if fits and patch else []),
+        limit=_OFFER_BYTES,
+    )
