@@ -2,11 +2,11 @@
 
 from datetime import datetime
 
-from pydantic import Field
 from temporalio import activity
 
 from activities.github.reader import Reader
-from domain.admission import Refuse, Start, admit
+from domain.admission import admit
+from domain.decisions import Decision
 from domain.events import Request
 from domain.journal import Journal
 from domain.value import Value
@@ -20,7 +20,7 @@ class AdmitInput(Value):
 
 
 class Admission(Value):
-    decision: Start | Refuse = Field(discriminator="kind")
+    decision: Decision
     timings: Timings
 
 

@@ -5,7 +5,8 @@ from typing import Any
 
 from temporalio import activity
 
-from activities.github import comments, labels, reviews
+from activities.git.pushing import Pusher
+from activities.github import comments, labels, pulls, reviews, threads
 from activities.github.app import GitHubApp
 from activities.github.client import RepositoryClient
 from activities.github.reader import Reader
@@ -14,7 +15,8 @@ from domain import effects
 from domain.events import Request
 from domain.value import Value
 
-_APPLIERS: dict[type, Callable[[Any, Writing], Awaitable[Receipt]]] = {
+Applier = Callable[[Any, Writing], Awaitable[Receipt]]
+_APPLIERS: dict[type, Applier] = {
     effects.ShowStatus: comments.show_status,
     effects.ShowResult: comments.show_result,
     effects.Notice: comments.post_notice,
@@ -23,6 +25,11 @@ _APPLIERS: dict[type, Callable[[Any, Writing], Awaitable[Receipt]]] = {
     effects.DismissReview: reviews.dismiss_review,
     effects.RequestReviewer: reviews.request_reviewer,
     effects.CheckRun: reviews.create_check_run,
+    effects.RemoveComment: comments.remove_comment,
+    effects.Assign: pulls.assign,
+    effects.OpenPull: pulls.open_pull,
+    effects.DescribePull: pulls.describe_pull,
+    effects.ThreadReply: threads.reply_in_thread,
 }
 
 
@@ -33,8 +40,9 @@ class ApplyInput(Value):
 
 
 class EffectActivities:
-    def __init__(self, app: GitHubApp, reader: Reader) -> None:
+    def __init__(self, app: GitHubApp, reader: Reader, pusher: Pusher) -> None:
         self._app, self._reader = app, reader
+        self._appliers: dict[type, Applier] = {**_APPLIERS, effects.Push: pusher.push}
 
     @activity.defn
     async def apply_effect(self, given: ApplyInput) -> Receipt:
@@ -43,6 +51,6 @@ class EffectActivities:
             request=given.request,
             names=await self._reader.names(),
             board=given.board,
-            is_retry=activity.info().attempt > 1,
+            attempt=activity.info().attempt,
         )
-        return await _APPLIERS[type(given.effect)](given.effect, writing)
+        return await self._appliers[type(given.effect)](given.effect, writing)

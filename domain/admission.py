@@ -1,44 +1,68 @@
-"""Whether a request becomes a run."""
+"""Whether a request becomes a run, work that needs no agent, or a refusal."""
 
-from datetime import datetime, timedelta
-from math import ceil
-from typing import Literal
+from datetime import datetime
 
-from domain.comments import Earlier, earlier_result
+from domain.comments import earlier_result
+from domain.decisions import Act, Decision, Refuse, Start
 from domain.events import Role, Trigger
-from domain.facts import Facts
-from domain.journal import DAY, Journal, RunRecord
+from domain.facts import Facts, Need, Target
+from domain.journal import Journal, Outcome
+from domain.lifecycle import approval, gate, stages, targets
+from domain.lifecycle.vetting import text_digest
+from domain.limits import last_run_remark, over_limit
 from domain.names import has_label
 from domain.roles import ROLES
-from domain.value import Value
 
-OUTSIDER_TRIAGES_PER_DAY = 5
-
-
-class Start(Value):
-    kind: Literal["start"] = "start"
-    trusted: bool
-    retry_hint: str
-    head: str | None = None
-    earlier: Earlier | None = None
-    remark: str = ""
+# A request is passed on two or three times at most, unless its issue keeps changing under it.
+_MOST_HOPS = 12
 
 
-class Refuse(Value):
-    kind: Literal["refuse"] = "refuse"
-    reason: str
-    topic: str | None = None
-    """Set when the requester is to be told. Names the kind of refusal, so that it is not repeated."""
+def admission_needs(facts: Facts) -> frozenset[Need]:
+    """What must be read beyond the snapshot. Triage and review, the frequent cases, need nothing."""
+    request = facts.request
+    if _moot(facts):
+        return frozenset()
+    if gate.may_apply(facts) or (request.role is Role.APPROVE_PLAN and request.subject.is_pull):
+        return frozenset({Need.CHANGES, Need.LINKS, Need.AUTHOR_RIGHTS})
+    if request.role in (*stages.LIFECYCLE_ROLES, Role.APPROVE_PLAN) and facts.trusted:
+        return frozenset({Need.WORK, Need.SPEC, Need.AUTHOR_RIGHTS})
+    return frozenset({Need.AUTHOR_RIGHTS} if request.role in (Role.VERIFY, Role.RESPOND) else ())
 
 
-def admit(facts: Facts, journal: Journal, now: datetime) -> Start | Refuse:
-    refusal = _moot(facts) or _unauthorized(facts) or _impossible(facts) or _over_limit(facts, journal, now)
-    if refusal is None:
-        return _start(facts, journal, now)
+def admit(facts: Facts, journal: Journal, now: datetime) -> Decision:
+    request, decision = facts.request, _decide(facts, journal, now)
     # A trusted person always hears why. Anyone else hears each reason once a day, or could make us spam.
-    if refusal.topic and not facts.trusted and journal.noticed_today(refusal.topic, now):
-        return Refuse(reason=refusal.reason)
-    return refusal
+    is_repeat = isinstance(decision, Refuse) and journal.noticed_today(decision.topic or "", now)
+    if is_repeat and not facts.trusted:
+        decision = decision.model_copy(update={"topic": None})
+    if request.trigger in (Trigger.LABEL, Trigger.APPROVAL) and request.role in stages.LIFECYCLE_ROLES:
+        rechecks = [] if request.hops else gate.rechecks(facts)
+        return decision.model_copy(update={"then": [*decision.then, *rechecks]})
+    return decision
+
+
+def _decide(facts: Facts, journal: Journal, now: datetime) -> Decision:
+    request = facts.request
+    if early := _moot(facts) or (None if request.subject.is_pull else stages.resolve(facts)):
+        return early
+    if request.role not in ROLES:
+        return _without_agent(facts)
+    held = _unauthorized(facts) or _impossible(facts) or _unvetted_head(facts) or _implemented(facts, journal)
+    if held := held or over_limit(facts, journal, now):
+        return held
+    if request.role is Role.REVIEW and (gated := gate.hold(facts)):
+        return gated
+
+    target: Target | Act | Refuse | None = None
+    if ROLES[request.role].runs_code:
+        target = (
+            targets.pull_target(facts, now) if request.subject.is_pull else targets.issue_target(facts, now)
+        )
+    return (
+        target
+        if isinstance(target, Act | Refuse)
+        else _start(facts, target, last_run_remark(facts, journal, now))
+    )
 
 
 def _moot(facts: Facts) -> Refuse | None:
@@ -48,6 +72,8 @@ def _moot(facts: Facts) -> Refuse | None:
         return Refuse(reason="The repository is archived.")
     if request.source and facts.snapshot.source is None:
         return Refuse(reason="The comment that asked for this was deleted.")
+    if request.hops > _MOST_HOPS:
+        return Refuse(reason="The issue kept changing while this was being started. Ask again.", topic="hops")
     if not request.trigger.is_automatic:
         return None
     if not thread.is_open:
@@ -59,17 +85,29 @@ def _moot(facts: Facts) -> Refuse | None:
     return None
 
 
+def _without_agent(facts: Facts) -> Act | Refuse:
+    request = facts.request
+    if not facts.trusted:
+        return Refuse(reason="The sender has no rights here.")
+    if request.role is Role.HINT:
+        return Refuse(
+            reason=f"If that was meant for this bot, it answers to `@{facts.names.handle}`.", topic="hint"
+        )
+    if request.role is Role.ANNOUNCE:
+        return stages.announce(facts) if facts.thread.is_open else Refuse(reason="The issue is closed.")
+    return approval.forward_approval(facts) if request.subject.is_pull else approval.book_approval(facts)
+
+
 def _unauthorized(facts: Facts) -> Refuse | None:
     request, author = facts.request, facts.thread.author
+    if request.role not in (Role.TRIAGE, Role.REVIEW):
+        reason = "Only people with write access can ask for this."
+        return None if facts.trusted else Refuse(reason=reason, topic="rights")
     if request.role is Role.TRIAGE and request.trigger is Trigger.OPENED and author.is_bot:
         if author.key in facts.files.config.triage.bot_author_allowlist or facts.names.is_allowed_bot(author):
             return None
         return Refuse(reason="A bot opened the issue, and `triage.bot_author_allowlist` does not list it.")
-    if facts.trusted or request.trigger.is_automatic:
-        return None
-    if request.role not in (Role.TRIAGE, Role.REVIEW):
-        return Refuse(reason="Only people with write access can ask for this.", topic="rights")
-    if request.sender.is_same(author):
+    if facts.trusted or request.trigger.is_automatic or request.sender.is_same(author):
         return None
     reason = f"Only the {request.subject.noun}'s author and people with write access can ask for this."
     return Refuse(reason=reason, topic="rights")
@@ -77,11 +115,11 @@ def _unauthorized(facts: Facts) -> Refuse | None:
 
 def _impossible(facts: Facts) -> Refuse | None:
     request = facts.request
-    if request.role not in ROLES:
-        topic = None if request.role is Role.ANNOUNCE else "role"
-        return Refuse(reason=f"This version of ozflow does not have the `{request.role}` role.", topic=topic)
-    if request.subject.is_pull and not facts.thread.is_open:
-        return Refuse(reason="This pull request is closed. Reopen it and ask again.", topic="closed")
+    if request.role is not Role.TRIAGE and not facts.thread.is_open:
+        again = "" if facts.thread.state == "MERGED" else " Reopen it and ask again."
+        return Refuse(
+            reason=f"This {request.subject.noun} is {facts.thread.state.lower()}.{again}", topic="closed"
+        )
     # Defaults could be looser than what the file meant to say, so nothing runs on them.
     if problem := facts.files.config_problem:
         retry = ROLES[request.role].retry_hint(facts.names)
@@ -89,42 +127,42 @@ def _impossible(facts: Facts) -> Refuse | None:
     return None
 
 
-def _allowance(facts: Facts, journal: Journal, now: datetime) -> tuple[list[RunRecord], int] | None:
-    charged = journal.charged_runs(facts.request.role, now)
-    if facts.request.role is Role.REVIEW:
-        return charged, facts.files.config.review.daily_limit
-    if not facts.trusted:
-        return [run for run in charged if not run.trusted], OUTSIDER_TRIAGES_PER_DAY
-    return None
-
-
-def _over_limit(facts: Facts, journal: Journal, now: datetime) -> Refuse | None:
-    allowance = _allowance(facts, journal, now)
-    if allowance is None or len(allowance[0]) < allowance[1]:
+def _unvetted_head(facts: Facts) -> Refuse | None:
+    """A maintainer asked us to run the code that was there. An outsider must not be able to swap it."""
+    request, role, pull = facts.request, ROLES[facts.request.role], facts.snapshot.pull
+    if not (role.runs_code and pull and pull.from_fork) or facts.context.author_trusted:
         return None
-    charged, limit = allowance
-    request = facts.request
+    pushers = request.overtaken_by - {request.sender.key, facts.names.app_login}
+    if not (pushers or (request.restarts and not request.overtaken_by)):
+        return None
     return Refuse(
-        reason=f"This {request.subject.noun} has reached its limit of {limit} {request.role} runs a day. "
-        f"Ask again in {_rounded_up(charged[-limit].started + DAY - now)}.",
-        topic=f"{request.role} limit",
+        reason="New commits arrived from the fork after this was asked for, and it would run their code. "
+        f"Look them over, then {role.retry_hint(facts.names)}.",
+        topic="head",
     )
 
 
-def _start(facts: Facts, journal: Journal, now: datetime) -> Start:
-    request, pull = facts.request, facts.snapshot.pull
-    allowance = _allowance(facts, journal, now)
-    is_last = allowance is not None and len(allowance[0]) == allowance[1] - 1
+def _implemented(facts: Facts, journal: Journal) -> Refuse | None:
+    """A label or mention that came with the approval may have got there first."""
+    spec = facts.context.spec
+    done = {
+        run.spec for run in journal.runs if run.role is Role.IMPLEMENT and run.outcome is Outcome.DELIVERED
+    }
+    is_done = facts.request.trigger is Trigger.APPROVAL and spec is not None and spec.digest in done
+    return Refuse(reason="This version of the spec has been implemented.") if is_done else None
+
+
+def _start(facts: Facts, target: Target | None, remark: str) -> Start:
+    request, pull, spec = facts.request, facts.snapshot.pull, facts.context.spec
     is_repeat = request.trigger.is_automatic or request.restarts > 0
     return Start(
+        effects=gate.lift(facts),
         trusted=facts.trusted,
         retry_hint=ROLES[request.role].retry_hint(facts.names),
         head=pull.head if pull else None,
+        target=target,
+        spec=spec.digest if spec else None,
+        text=text_digest(facts) if target and not pull and not spec else None,
         earlier=earlier_result(facts.thread.comments, request, facts.names) if is_repeat else None,
-        remark=f"This is the last {request.role} run that the daily limit allows here." if is_last else "",
+        remark=remark,
     )
-
-
-def _rounded_up(wait: timedelta) -> str:
-    minutes = ceil(wait / timedelta(minutes=1))
-    return f"{ceil(minutes / 60)} hours" if minutes > 90 else f"{max(minutes, 2)} minutes"

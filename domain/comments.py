@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from enum import StrEnum
 
-from domain.events import Request
+from domain.events import Request, Role
 from domain.facts import ThreadComment
 from domain.names import Names
 from domain.text.compose import Markdown, folded
@@ -16,7 +16,7 @@ _FOOTER = "<sub>Posted by ozflow. An agent's work can be wrong."
 # Anchored to the end, where no agent's text can stand.
 _MARKER = re.compile(
     r'<!-- oz-agent-metadata: \{"type":"issue-status","workflow":"(?P<workflow>[\w-]+)",'
-    r'"issue":\d+,"run_id":"(?P<run_id>[\w-]+)"\} -->\s*\Z'
+    r'"issue":\d+(?:,"run_id":"(?P<run_id>[\w-]+)")?\} -->\s*\Z'
 )
 _RESULT = re.compile(
     rf"<!-- ozflow:(?P<kind>report|questions|answer) -->\s*(?P<text>.*?)\s*{re.escape(_FOOTER)}", re.DOTALL
@@ -53,19 +53,29 @@ class Earlier(Value):
     result: Result | None
 
 
-def run_marker(request: Request, run_id: str | None = None) -> str:
-    fields = {
-        "type": "issue-status",
-        "workflow": request.role.long_name,
-        "issue": request.subject.number,
-        "run_id": run_id or request.run_id,
-    }
+def oz_marker(role: Role, number: int, **more: str) -> str:
+    fields = {"type": "issue-status", "workflow": role.long_name, "issue": number, **more}
     return f"<!-- oz-agent-metadata: {json.dumps(fields, separators=(',', ':'))} -->"
+
+
+def run_marker(request: Request, run_id: str | None = None) -> str:
+    return oz_marker(request.role, request.subject.number, run_id=run_id or request.run_id)
+
+
+def marked_role(body: str) -> str | None:
+    """The long name of the role that wrote one of our comments, or one of oz-for-oss."""
+    marker = _MARKER.search(body)
+    return marker["workflow"] if marker else None
+
+
+def tag(name: str) -> str:
+    """A fact to be read back from our own comment. The gate keeps an agent from writing one."""
+    return f"<!-- ozflow:{name} -->"
 
 
 def write_marker(kind: str, request: Request) -> str:
     """Marks a write other than the progress comment, such as a notice or a review."""
-    return f"<!-- ozflow:{kind} {request.run_id} -->"
+    return tag(f"{kind} {request.run_id}")
 
 
 def link(title: str, url: str | None) -> str:
@@ -92,12 +102,13 @@ def render_restored(request: Request, result: Result, run_id: str) -> str:
     return _framed(request, [_result_section(result)], None, run_id)
 
 
-def render_notice(request: Request, text: Markdown) -> str:
-    return _joined(_addressee(request), text, write_marker("notice", request))
+def render_notice(request: Request, text: Markdown, marker: str, *, addressed: bool) -> str:
+    return _joined(_addressee(request) if addressed else "", text, marker)
 
 
-def render_review(request: Request, text: Markdown) -> str:
-    return _joined(text, f"{_FOOTER}</sub>", write_marker("review", request))
+def render_signed(text: Markdown, marker: str) -> str:
+    """An agent's words outside the run's comment: a review, a reply, a pull request's description."""
+    return _joined(text, f"{_FOOTER}</sub>", marker)
 
 
 def result_in(body: str) -> Result | None:

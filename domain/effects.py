@@ -6,7 +6,7 @@ from pydantic import Field
 
 from domain.comments import Result
 from domain.diffs import Anchor
-from domain.facts import Label
+from domain.facts import Label, Target
 from domain.text.compose import Markdown, compose
 from domain.value import Value
 
@@ -26,6 +26,8 @@ class ShowStatus(BaseEffect):
 
 
 class ShowResult(BaseEffect):
+    """A result without text, and with nothing to remark, just removes the progress comment."""
+
     action = "post the result"
     is_essential = True
     kind: Literal["result"] = "result"
@@ -33,7 +35,10 @@ class ShowResult(BaseEffect):
     result: Result
 
     def with_remarks(self, remarks: list[str]) -> Self:
-        text = Markdown(f"{self.result.text}\n\n{compose(*remarks, limit=2_000)}".rstrip())
+        return self.followed_by(compose(*remarks, limit=2_000))
+
+    def followed_by(self, more: Markdown) -> Self:
+        text = Markdown(f"{self.result.text}\n\n{more}".strip())
         return self.model_copy(update={"result": Result(kind=self.result.kind, text=text)})
 
 
@@ -43,6 +48,64 @@ class Notice(BaseEffect):
     action = "post a notice"
     kind: Literal["notice"] = "notice"
     text: Markdown
+    marker: str
+    addressed: bool = True
+    replaces: int | None = None
+
+
+class RemoveComment(BaseEffect):
+    action = "remove a comment"
+    kind: Literal["removal"] = "removal"
+    comment_id: int
+
+
+class Assign(BaseEffect):
+    action = "assign the issue"
+    kind: Literal["assignment"] = "assignment"
+    login: str
+
+
+class Push(BaseEffect):
+    action = "push the change"
+    is_essential = True
+    kind: Literal["push"] = "push"
+    patch: str
+    """The runtime's handle for it."""
+    target: Target
+    message: str
+    only: list[str] | None = None
+    """The paths that it may touch, where the role limits them."""
+    otherwise: ShowResult
+    """Takes the place of all later effects if the change does not reach its branch."""
+
+
+class OpenPull(BaseEffect):
+    action = "open the pull request"
+    is_essential = True
+    kind: Literal["pull request"] = "pull request"
+    branch: str
+    base: str
+    title: str
+    body: Markdown
+    draft: bool
+
+
+class DescribePull(BaseEffect):
+    action = "update the pull request's description"
+    kind: Literal["description"] = "description"
+    number: int
+    title: str | None
+    body: Markdown | None
+
+
+class ThreadReply(BaseEffect):
+    action = "reply in a review thread"
+    kind: Literal["reply"] = "reply"
+    comment_id: int
+    """The thread's first comment."""
+    thread_node_id: str
+    text: Markdown
+    resolve: bool
 
 
 class ChangeLabels(BaseEffect):
@@ -95,6 +158,19 @@ class CheckRun(BaseEffect):
 
 
 Effect = Annotated[
-    ShowStatus | ShowResult | Notice | ChangeLabels | PostReview | DismissReview | RequestReviewer | CheckRun,
+    ShowStatus
+    | ShowResult
+    | Notice
+    | ChangeLabels
+    | PostReview
+    | DismissReview
+    | RequestReviewer
+    | CheckRun
+    | RemoveComment
+    | Assign
+    | Push
+    | OpenPull
+    | DescribePull
+    | ThreadReply,
     Field(discriminator="kind"),
 ]

@@ -16,6 +16,7 @@ class Role(StrEnum):
     VERIFY = "verify"
     ANNOUNCE = "announce"
     APPROVE_PLAN = "approve-plan"
+    HINT = "hint"
 
     @property
     def long_name(self) -> str:
@@ -32,6 +33,7 @@ _LONG_NAMES = {
     Role.VERIFY: "verify-pr-comment",
     Role.ANNOUNCE: "announce-ready-issue",
     Role.APPROVE_PLAN: "plan-approved",
+    Role.HINT: "acknowledge-unknown-mention",
 }
 
 
@@ -41,7 +43,10 @@ class Trigger(StrEnum):
     READY = "ready for review"
     REPLY = "reporter's reply"
     PUSH = "push"
+    EDITED = "edited"
+    RECHECK = "recheck"
     CLOSED = "closed"
+    APPROVAL = "plan approval"
     LABEL = "label"
     ASSIGNMENT = "assignment"
     REVIEW_REQUEST = "review request"
@@ -56,7 +61,7 @@ class Trigger(StrEnum):
     @property
     def is_entitled(self) -> bool:
         """GitHub itself limits who can do it."""
-        return self in (Trigger.LABEL, Trigger.ASSIGNMENT, Trigger.REVIEW_REQUEST)
+        return self in (Trigger.LABEL, Trigger.ASSIGNMENT, Trigger.REVIEW_REQUEST, Trigger.APPROVAL)
 
     @property
     def is_automatic(self) -> bool:
@@ -80,6 +85,9 @@ class Subject(Value):
     def noun(self) -> str:
         return "pull request" if self.is_pull else "issue"
 
+    def other(self, number: int, *, is_pull: bool) -> "Subject":
+        return self.model_copy(update={"number": number, "is_pull": is_pull})
+
     def __str__(self) -> str:
         return f"{self.repo}#{self.number}"
 
@@ -96,6 +104,8 @@ class Source(Value):
     surface: Surface
     id: int
     node_id: str
+    review_id: int | None = None
+    """Everything in one review is one request."""
 
 
 class Event(Value):
@@ -105,14 +115,30 @@ class Event(Value):
     sender: Actor
     at: datetime | None = None
     source: Source | None = None
+    label: str | None = None
+    head: str | None = None
     left_head: str | None = None
+    merged: bool = False
 
     @property
     def cause(self) -> str:
         """The same for every delivery of one happening."""
+        if self.source and self.source.review_id:
+            return f"review-{self.source.review_id}"
         if self.source:
             return f"{self.source.surface}-{self.source.id}"
+        if self.trigger in (Trigger.APPROVAL, Trigger.RECHECK):
+            return self.delivery
         return "opened" if self.trigger is Trigger.OPENED else f"delivery-{self.delivery}"
+
+    @property
+    def key(self) -> str:
+        """What a workflow remembers in order to know a repeat."""
+        return self.cause
+
+    @property
+    def recipient(self) -> Subject:
+        return self.subject
 
 
 class Request(Event):
@@ -120,8 +146,42 @@ class Request(Event):
 
     role: Role
     restarts: int = 0
+    hops: int = 0
+    host: int | None = None
+    """A pull request whose workflow serves this request about an issue, since it writes to its branch."""
+    spec_pull: int | None = None
+    overtaken_by: frozenset[str] = frozenset()
+    """Who has pushed since the request was made."""
 
     @property
     def run_id(self) -> str:
         first = f"{self.role}-{self.subject.repo_id}-{self.subject.number}-{self.cause}"
         return f"{first}-restart-{self.restarts}" if self.restarts else first
+
+    @property
+    def key(self) -> str:
+        return f"{self.role}/{self.hops}/{self.subject.number}/{self.cause}"
+
+    @property
+    def recipient(self) -> Subject:
+        return self.subject.other(self.host, is_pull=True) if self.host else self.subject
+
+    def passed_on(self, **changes: object) -> "Request":
+        return self.model_copy(update={**changes, "hops": self.hops + 1})
+
+    def after(self, push: Event) -> "Request":
+        is_earlier = push.at is not None and self.at is not None and push.at < self.at
+        return (
+            self
+            if is_earlier
+            else self.model_copy(update={"overtaken_by": self.overtaken_by | {push.sender.key}})
+        )
+
+
+class PlanApproval(Value):
+    """The `plan_approved` signal. It only says where to look: GitHub's label is the approval."""
+
+    pull: int | None = None
+    commit: str | None = None
+    """The pull request's head when it was labelled."""
+    delivery: str | None = None

@@ -4,12 +4,14 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from enum import Enum, auto
 from functools import cached_property
+from hashlib import sha256
 
 from domain.diffs import Changes
 from domain.events import Request
 from domain.names import Names
 from domain.people import GHOST, Account, Actor
 from domain.repository.files import RepositoryFiles
+from domain.repository.verification import Verification
 from domain.value import Value
 
 
@@ -24,6 +26,7 @@ class LabelChange(Value):
     label: str
     added: bool
     actor: Account = GHOST
+    at: datetime | None = None
 
 
 class Post(Value):
@@ -31,22 +34,40 @@ class Post(Value):
     author: Account = GHOST
     body: str
     created_at: datetime
+    edited_at: datetime | None = None
+    association: str = "NONE"
 
 
 class ThreadComment(Post):
     id: int
 
 
+class InlinePost(ThreadComment):
+    review_id: int | None = None
+
+
+class ReviewThread(Value):
+    node_id: str
+    resolved: bool
+    outdated: bool
+    path: str
+    line: int | None
+    diff_hunk: str
+    comments: list[InlinePost]
+
+
 class PostedReview(Value):
     id: int
     state: str
     author: Account = GHOST
+    body: str = ""
 
 
 class LinkedIssue(Value):
     number: int
     repo_id: int
     assignees: list[Actor]
+    labels: list[Label] = []
 
 
 class Pull(Value):
@@ -56,6 +77,9 @@ class Pull(Value):
     base: str
     base_branch: str
     changed_files: int
+    from_fork: bool = False
+    head_repo: str | None = None
+    maintainers_may_push: bool = False
     requested_reviewers: list[Actor]
     reviews: list[PostedReview]
     closes: list[LinkedIssue]
@@ -76,6 +100,8 @@ class Thread(Value):
     assignees: list[Actor]
     comments: list[ThreadComment]
     comment_count: int
+    edited_at: datetime | None = None
+    editor: Account = GHOST
 
     @property
     def is_open(self) -> bool:
@@ -86,21 +112,60 @@ class Thread(Value):
         return [label.name for label in self.labels]
 
 
-class ApprovedPull(Value):
+class Happening(Value):
+    """A rename or an unassignment on a timeline."""
+
+    at: datetime
+    actor: Account = GHOST
+    assignee: Account = GHOST
+
+
+class RelatedPull(Value):
+    """A pull request that may belong to an issue."""
+
     number: int
-    head: str
+    state: str = "OPEN"
+    head: str = ""
     head_branch: str
-    from_fork: bool
+    branch_exists: bool = True
+    from_fork: bool = False
+    author: Account = GHOST
+    editor: Actor | None = None
+    paths: list[str] = []
+    labels: list[Label] = []
+    label_history: list[LabelChange] = []
+    renames: list[Happening] = []
+    body: str = ""
+    closes_issue: bool = False
+
+    @property
+    def is_open(self) -> bool:
+        return self.state == "OPEN"
+
+
+class Work(Value):
+    """What GitHub shows of the work on an issue."""
+
+    issue: int
+    pulls: list[RelatedPull] = []
+    """Newest first."""
+    branches: dict[str, str] = {}
+    """The heads of our usual branches, where they exist."""
+    our_comments: list[ThreadComment] = []
+    renames: list[Happening] = []
+    unassignments: list[Happening] = []
 
 
 class Repository(Value):
     name: str
+    url: str = ""
     archived: bool
+    wants_sign_off: bool = False
     default_branch: str | None
     default_head: str | None
     labels: list[Label] = []
     spec_folders: list[str] = []
-    approved_pulls: list[ApprovedPull] = []
+    approved_pulls: list[RelatedPull] = []
 
 
 class EarlierIssue(Value):
@@ -118,6 +183,15 @@ class EarlierIssue(Value):
 class Spec(Value):
     origin: str
     files: dict[str, str]
+    blobs: dict[str, str] = {}
+    commit: str = ""
+    pull: int | None = None
+    """Set when it comes from an approved pull request."""
+    changed_since: bool = False
+
+    @property
+    def digest(self) -> str:
+        return sha256(repr(sorted(self.blobs.items())).encode()).hexdigest()[:12]
 
     def as_markdown(self) -> str:
         sections = (f"## {path}\n\n{text}" for path, text in self.files.items())
@@ -131,6 +205,10 @@ class Need(Enum):
     CHANGES = auto()
     SPEC = auto()
     AUTHOR_RIGHTS = auto()
+    WORK = auto()
+    LINKS = auto()
+    THREADS = auto()
+    VERIFICATION = auto()
 
 
 @dataclass(frozen=True)
@@ -153,8 +231,25 @@ class Context:
     changes: Changes = field(default_factory=Changes)
     spec: Spec | None = None
     author_trusted: bool = False
+    work: Work = field(default_factory=lambda: Work(issue=0))
+    links: list[LinkedIssue] = field(default_factory=list)
+    threads: list[ReviewThread] = field(default_factory=list)
+    verification: Verification = field(default_factory=Verification)
     labels: list[Label] = field(default_factory=list)
     """The repository's labels at dispatch, which spare paging through them again."""
+
+
+class Target(Value):
+    """Where a run's code goes. It is fixed at admission, so that a retry makes the same commit."""
+
+    commit: str
+    branch: str
+    at: datetime
+    is_new: bool = False
+    pull: int | None = None
+    fork: str | None = None
+    obstacle: str | None = None
+    """Why we will not be able to push there."""
 
 
 @dataclass(frozen=True)
@@ -164,6 +259,10 @@ class Facts:
     trusted: bool
     snapshot: Snapshot
     context: Context = field(default_factory=Context)
+    app_may_push: bool = True
+    target: Target | None = None
+    patch: str | None = None
+    """The runtime's handle for the patch that the agent returned."""
 
     @property
     def thread(self) -> Thread:

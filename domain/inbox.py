@@ -21,9 +21,9 @@ class Inbox(BaseModel):
     seen: list[str] = Field(default_factory=list)
 
     def first_sight(self, event: Event) -> bool:
-        if event.cause in self.seen:
+        if event.key in self.seen:
             return False
-        self.seen = [*self.seen, event.cause][-_KEPT_CAUSES:]
+        self.seen = [*self.seen, event.key][-_KEPT_CAUSES:]
         return True
 
     def add(self, request: Request, now: datetime) -> list[Request]:
@@ -39,6 +39,13 @@ class Inbox(BaseModel):
         self.waiting.append(Waiting(request=request, received=now))
         return [entry.request for entry in replaced]
 
+    def put_first(self, request: Request, received: datetime) -> None:
+        self.waiting.insert(0, Waiting(request=request, received=received))
+
     def restart(self, request: Request, now: datetime) -> None:
-        again = request.model_copy(update={"restarts": request.restarts + 1})
-        self.waiting.insert(0, Waiting(request=again, received=now))
+        self.put_first(request.model_copy(update={"restarts": request.restarts + 1}), now)
+
+    def note_push(self, push: Event) -> None:
+        self.waiting = [
+            Waiting(request=entry.request.after(push), received=entry.received) for entry in self.waiting
+        ]

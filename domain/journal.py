@@ -18,6 +18,8 @@ _FORGIVEN_RUNS = 5
 class Outcome(StrEnum):
     RUNNING = "running"
     DELIVERED = "delivered"
+    DIVERTED = "diverted"
+    """The agent's change could not go to its branch, and was offered another way."""
     FAILED = "failed"
     CANCELLED = "cancelled"
     SUPERSEDED = "superseded"
@@ -31,6 +33,7 @@ class RunRecord(Value):
     started: datetime
     ended: datetime
     outcome: Outcome
+    spec: str | None = None
 
 
 class Decision(Value):
@@ -41,17 +44,38 @@ class Decision(Value):
     text: str
 
 
+class Gated(Value):
+    """A review that the ready-issue gate holds back."""
+
+    request: Request
+    since: datetime
+
+    def next_look(self, now: datetime) -> timedelta | None:
+        """GitHub indexes links late and sends no event for one made in the sidebar, so we keep looking."""
+        waited = now - self.since
+        return min(max(waited, timedelta(seconds=10)), timedelta(hours=6)) if waited < 30 * DAY else None
+
+
 class Journal(BaseModel):
     runs: list[RunRecord] = Field(default_factory=list)
     decisions: list[Decision] = Field(default_factory=list)
     notices: dict[str, datetime] = Field(default_factory=dict)
     blocking: bool = False
+    awaits_plan: bool = False
+    gated: Gated | None = None
 
     def note(self, event: Event, text: str, now: datetime) -> None:
         decision = Decision(
             at=now, delivery=event.delivery, trigger=event.trigger, sender=event.sender.login, text=text[:300]
         )
         self.decisions = [*self.decisions, decision][-_KEPT_DECISIONS:]
+
+    def remember(self, request: Request, now: datetime, *, gated: bool) -> None:
+        """Keep track of what the workflow should stay up for."""
+        if request.role is Role.REVIEW:
+            self.gated = (self.gated or Gated(request=request, since=now)) if gated else None
+        if request.role in (Role.SPEC, Role.IMPLEMENT, Role.APPROVE_PLAN) and request.host is None:
+            self.awaits_plan = request.role is Role.SPEC
 
     def record(self, run: RunRecord) -> None:
         self.runs = [kept for kept in [*self.runs, run] if kept.started >= run.started - DAY][-_KEPT_RUNS:]
@@ -67,13 +91,13 @@ class Journal(BaseModel):
 
     def run_that_served(self, request: Request, received: datetime) -> RunRecord | None:
         """An earlier run that already did what a wordless request asks for."""
-        if request.trigger.is_written:
+        if request.trigger.is_written or request.trigger is Trigger.APPROVAL:
             return None
         for run in self.runs:
             if run.role is not request.role or run.outcome is not Outcome.DELIVERED:
                 continue
-            # A review's head is checked as it ends, so it covers whatever arrived while it ran.
-            if request.role is Role.REVIEW and request.trigger is not Trigger.PUSH and run.ended >= received:
+            # Only a reply or a push brings something that a run already under way has not seen.
+            if request.trigger not in (Trigger.REPLY, Trigger.PUSH) and run.ended >= received:
                 return run
             if not run.trigger.is_written and run.started >= received:
                 return run

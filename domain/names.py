@@ -37,8 +37,12 @@ class Names(Value):
     def handles(self) -> tuple[str, ...]:
         return (self.handle, self.app_slug) if self.app_slug else (self.handle,)
 
+    @property
+    def app_login(self) -> str:
+        return (self.app_slug or "").casefold() + BOT_SUFFIX
+
     def is_app(self, actor: Actor) -> bool:
-        return self.app_slug is not None and actor.key == self.app_slug.casefold() + BOT_SUFFIX
+        return actor.key == self.app_login
 
     def is_us(self, actor: Actor) -> bool:
         return self.is_app(actor) or actor.key == self.handle.casefold()

@@ -22,10 +22,16 @@ class LabelPayload(Value):
     name: str
 
 
+class HeadPayload(Value):
+    sha: str | None = None
+
+
 class ThreadPayload(Value):
     number: int
     state: str = "open"
     draft: bool | None = False
+    merged: bool | None = False
+    head: HeadPayload = HeadPayload()
     user: Account = GHOST
     labels: list[LabelPayload] | None = None
     assignees: list[Account] | None = None
@@ -42,6 +48,7 @@ class CommentPayload(Identified):
     body: Text = ""
     user: Account = GHOST
     created_at: AwareDatetime | None = None
+    pull_request_review_id: int | None = None
 
 
 class Payload(Value):
@@ -57,3 +64,9 @@ class Payload(Value):
     assignee: Actor | None = None
     requested_reviewer: Actor | None = None
     before: str | None = None
+    changes: dict[str, Any] | None = None
+
+    @property
+    def former_body(self) -> str:
+        change = (self.changes or {}).get("body")
+        return str(change.get("from") or "") if isinstance(change, dict) else ""

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from domain.commands import hear
+from domain.commands import Heard, hear
 from domain.events import Event, Request, Role, Source, Subject, Surface, Trigger
 from domain.names import Names, has_label
 from domain.payloads import CommentPayload, Payload, ThreadPayload
@@ -13,10 +13,12 @@ from domain.payloads import CommentPayload, Payload, ThreadPayload
 class Route:
     reason: str
     event: Event | None = None
+    only_explains: bool = False
+    """Nothing is expected to run; the workflow is told so that it can say why."""
 
     @property
     def workflow(self) -> str | None:
-        if isinstance(self.event, Request):
+        if isinstance(self.event, Request) and not self.only_explains:
             return self.event.role.long_name
         if self.event and self.event.trigger is Trigger.CLOSED and self.event.subject.is_pull:
             return "cancel-review-runs"
@@ -28,6 +30,7 @@ class _Match:
     reason: str
     trigger: Trigger | None = None
     role: Role | None = None
+    only_explains: bool = False
 
 
 _SURFACES = {
@@ -35,6 +38,12 @@ _SURFACES = {
     "pull_request_review_comment": Surface.INLINE,
     "pull_request_review": Surface.REVIEW,
 }
+_NEAR_MISSES = tuple(
+    f"{first}{joint}{second}"
+    for first in ("oz", "warp")
+    for joint in ("", "-", "_")
+    for second in ("agent", "bot", "ai")
+)
 ROUTED_EVENTS = frozenset({"issues", "pull_request", *_SURFACES})
 
 
@@ -49,7 +58,7 @@ def route(name: str, delivery: str, payload: Payload, names: Names) -> Route:
     comment = (payload.comment or payload.review) if surface else None
 
     if surface and comment:
-        match = _written(surface, payload.action, comment, thread, is_pull, names)
+        match = _written(surface, payload, comment, thread, is_pull, names)
     elif surface:
         match = _Match("the payload holds no comment")
     elif name == "pull_request":
@@ -73,12 +82,20 @@ def route(name: str, delivery: str, payload: Payload, names: Names) -> Route:
         trigger=match.trigger,
         sender=comment.user if comment else payload.sender,
         at=(comment and comment.created_at) or thread.updated_at,
-        source=Source(surface=surface, id=comment.id, node_id=comment.node_id)
-        if surface and comment
-        else None,
+        source=_source(surface, comment) if surface and comment else None,
+        label=payload.label.name if payload.label else None,
+        head=thread.head.sha,
+        merged=bool(thread.merged),
         left_head=payload.before,
     )
-    return Route(match.reason, Request(**dict(event), role=match.role) if match.role else event)
+    return Route(
+        match.reason, Request(**dict(event), role=match.role) if match.role else event, match.only_explains
+    )
+
+
+def _source(surface: Surface, comment: CommentPayload) -> Source:
+    review = comment.id if surface is Surface.REVIEW else comment.pull_request_review_id
+    return Source(surface=surface, id=comment.id, node_id=comment.node_id, review_id=review)
 
 
 def ready_role(labels: list[str], names: Names) -> Role | None:
@@ -116,7 +133,7 @@ def _issue_assigned(payload: Payload, issue: ThreadPayload, names: Names) -> _Ma
         return _Match("a bot made the assignment")
     if role := ready_role(issue.label_names, names):
         return _Match(f"{names.handle} was assigned to a ready issue", Trigger.ASSIGNMENT, role)
-    return _Match("the issue has no ready label")
+    return _Match("the issue has no ready label", Trigger.ASSIGNMENT, Role.SPEC, only_explains=True)
 
 
 def _issue_labeled(payload: Payload, issue: ThreadPayload, names: Names) -> _Match:
@@ -147,6 +164,8 @@ def _pull_request(payload: Payload, pull: ThreadPayload, names: Names) -> _Match
             return _Match(f"a review was requested from {names.handle}", Trigger.REVIEW_REQUEST, Role.REVIEW)
         case "labeled":
             return _pull_request_labeled(payload, names)
+        case "edited" if {"body", "base"} & (payload.changes or {}).keys():
+            return _Match("an edit starts nothing, unless a review waits for a linked issue", Trigger.EDITED)
         case "synchronize":
             return _Match("a push starts no review; one in progress moves to the new head", Trigger.PUSH)
     return _Match("this action on a pull request starts nothing")
@@ -163,28 +182,43 @@ def _pull_request_labeled(payload: Payload, names: Names) -> _Match:
 
 
 def _written(
-    surface: Surface, action: str, comment: CommentPayload, thread: ThreadPayload, is_pull: bool, names: Names
+    surface: Surface,
+    payload: Payload,
+    comment: CommentPayload,
+    thread: ThreadPayload,
+    is_pull: bool,
+    names: Names,
 ) -> _Match:
-    if action not in (("submitted", "edited") if surface is Surface.REVIEW else ("created",)):
+    if payload.action not in (("submitted", "edited") if surface is Surface.REVIEW else ("created",)):
         return _Match("only new comments and reviews are read")
     if names.is_us(comment.user):
         return _Match("we wrote this ourselves")
     if comment.user.is_bot and not names.is_allowed_bot(comment.user):
         return _Match("a bot wrote this")
     heard = hear(comment.body, names.handles)
+    if payload.former_body and hear(payload.former_body, names.handles) == heard:
+        return _Match("the edit adds no command or mention")
 
     if is_pull:
-        commands = [(heard.verify, Role.VERIFY), (heard.review, Role.REVIEW)]
-        for was_heard, role in commands if surface is Surface.CONVERSATION else reversed(commands):
-            if was_heard:
-                return _Match(f"a {role} command", Trigger.COMMAND, role)
-        if heard.mention:
-            return _Match("a mention on a pull request", Trigger.MENTION, Role.RESPOND)
-    elif heard.mention:
-        role = ready_role(thread.label_names, names) or Role.TRIAGE
-        return _Match("a mention on an issue", Trigger.MENTION, role)
-    elif has_label(thread.label_names, names.labels.needs_info) and comment.user.is_same(thread.user):
+        return _written_on_pull_request(surface, heard, comment)
+    if heard.mention:
+        return _Match(
+            "a mention on an issue", Trigger.MENTION, ready_role(thread.label_names, names) or Role.TRIAGE
+        )
+    if has_label(thread.label_names, names.labels.needs_info) and comment.user.is_same(thread.user):
         return _Match(
             f"the reporter replied on a {names.labels.needs_info} issue", Trigger.REPLY, Role.TRIAGE
         )
-    return _Match("no command or mention that applies here")
+    return _Match("no mention")
+
+
+def _written_on_pull_request(surface: Surface, heard: Heard, comment: CommentPayload) -> _Match:
+    commands = [(heard.verify, Role.VERIFY), (heard.review, Role.REVIEW)]
+    for was_heard, role in commands if surface is Surface.CONVERSATION else reversed(commands):
+        if was_heard:
+            return _Match(f"a {role} command", Trigger.COMMAND, role)
+    if heard.mention:
+        return _Match("a mention on a pull request", Trigger.MENTION, Role.RESPOND)
+    if "@" in comment.body and hear(comment.body, _NEAR_MISSES).mention:
+        return _Match("a mention that only resembles ours", Trigger.MENTION, Role.HINT, only_explains=True)
+    return _Match("no command or mention")

@@ -1,23 +1,16 @@
-"""Which issue a pull request belongs to, and where that issue's spec is."""
+"""Which issue a pull request belongs to, and which pull requests and files are that issue's spec."""
 
 import re
-from dataclasses import dataclass
 
 from domain.diffs import Changes
-from domain.facts import Snapshot
+from domain.facts import RelatedPull, Snapshot
 
+_MOST_SPEC_FILES = 20
 _ISSUE_BRANCH = re.compile(r"(?:^|/)(?:spec|implement)-issue-(\d{1,9})(?:$|[/-])")
 _SPEC_FILE = re.compile(r"specs/GH(\d{1,9})/(?:product|tech)\.md")
 _REFERENCE = re.compile(
     r"\b(?:clos\w+|fix\w*|resolv\w+|ref\w*|related(?: issue| to)?):? +#(\d{1,9})\b", re.IGNORECASE
 )
-
-
-@dataclass(frozen=True)
-class SpecLocation:
-    origin: str
-    commit: str
-    paths: tuple[str, ...]
 
 
 def spec_paths(issue: int) -> tuple[str, ...]:
@@ -28,34 +21,53 @@ def spec_branch(issue: int) -> str:
     return f"oz-agent/spec-issue-{issue}"
 
 
+def implement_branch(issue: int) -> str:
+    return f"oz-agent/implement-issue-{issue}"
+
+
+def is_on_branch(pull: RelatedPull, branch: str) -> bool:
+    """oz-for-oss could add a slug to the name, and we add a number when the name is taken."""
+    return not pull.from_fork and (pull.head_branch == branch or pull.head_branch.startswith(f"{branch}-"))
+
+
+def is_spec_for(pull: RelatedPull, issue: int) -> bool:
+    if is_on_branch(pull, spec_branch(issue)):
+        return True
+    if is_on_branch(pull, implement_branch(issue)) or not pull.paths:
+        return False
+    named = _issues_named(pull.head_branch, pull.paths, [issue] if pull.closes_issue else [], pull.body)
+    has_spec = any(path.startswith("specs/") for path in pull.paths)
+    return named == {issue} and (has_spec or all(map(is_prose, pull.paths)))
+
+
+def spec_files(pull: RelatedPull, issue: int) -> list[str]:
+    """The files that an approval of this pull request covers."""
+    in_folder = [path for path in pull.paths if path.startswith("specs/")]
+    others = in_folder or [path for path in pull.paths if is_prose(path)]
+    return list(dict.fromkeys([*spec_paths(issue), *others]))[:_MOST_SPEC_FILES]
+
+
 def is_spec_only(changes: Changes) -> bool:
     paths = [path for file in changes.files for path in (file.filename, file.previous_filename) if path]
-    is_prose = all(path.startswith("specs/") or path.lower().endswith(".md") for path in paths)
-    return bool(paths) and is_prose and not changes.unlisted
+    return bool(paths) and all(map(is_prose, paths)) and not changes.unlisted
 
 
 def linked_issue(snapshot: Snapshot, repo_id: int, paths: list[str]) -> int | None:
-    """The first kind of evidence that names any issue decides. Several issues mean none."""
+    """Several issues mean none."""
     if snapshot.pull is None:
         return snapshot.thread.number
-    by_convention = _ISSUE_BRANCH.findall(snapshot.pull.head_branch) + [
+    closes = [issue.number for issue in snapshot.pull.closes if issue.repo_id == repo_id]
+    named = _issues_named(snapshot.pull.head_branch, paths, closes, snapshot.thread.body)
+    return named.pop() if len(named) == 1 else None
+
+
+def _issues_named(branch: str, paths: list[str], closes: list[int], body: str) -> set[int]:
+    """The first kind of evidence that names any issue decides."""
+    by_convention = _ISSUE_BRANCH.findall(branch) + [
         found[1] for path in paths if (found := _SPEC_FILE.fullmatch(path))
     ]
-    by_link = [issue.number for issue in snapshot.pull.closes if issue.repo_id == repo_id]
-    for evidence in (by_convention, by_link, _REFERENCE.findall(snapshot.thread.body)):
-        if numbers := {int(number) for number in evidence}:
-            return numbers.pop() if len(numbers) == 1 else None
-    return None
+    return {int(number) for number in by_convention or closes or _REFERENCE.findall(body)}
 
 
-def locate_spec(snapshot: Snapshot, issue: int) -> SpecLocation | None:
-    """An approved spec pull request that is still open, else the default branch."""
-    repository = snapshot.repository
-    for pull in repository.approved_pulls:
-        if pull.head_branch == spec_branch(issue) and not pull.from_fork:
-            return SpecLocation(
-                f"the approved spec pull request #{pull.number}", pull.head, spec_paths(issue)
-            )
-    if f"GH{issue}" in repository.spec_folders and repository.default_head:
-        return SpecLocation("the default branch", repository.default_head, spec_paths(issue))
-    return None
+def is_prose(path: str) -> bool:
+    return path.startswith("specs/") or path.lower().endswith(".md")

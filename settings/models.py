@@ -125,6 +125,9 @@ class WorkerSettings(Settings):
         Literal["VIEWER", "EDITOR"] | None, BeforeValidator(lambda word: word and _sharing(word))
     ] = None
 
+    ozflow_state_dir: Annotated[Path, AfterValidator(Path.expanduser)] = user_state_path("ozflow")
+    ozflow_git_cache_megabytes: Annotated[int, Field(ge=0)] = 2000
+
     oz_in_flight_max_age_seconds: Seconds | None = None
     oz_in_flight_max_attempts: Annotated[int, Field(gt=0, le=10**6)] | None = None
     ozflow_first_poll_seconds: Seconds = _TIMINGS.first_poll.total_seconds()
@@ -145,7 +148,6 @@ class WorkerSettings(Settings):
 
 
 class ServeSettings(WorkerSettings, GatewaySettings):
-    ozflow_state_dir: Annotated[Path, AfterValidator(Path.expanduser)] = user_state_path("ozflow")
     ozflow_temporal_cli: Path | None = None
     ozflow_temporal_port: Port = 7233
     ozflow_temporal_ui_port: Port = 8233

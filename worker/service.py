@@ -12,6 +12,9 @@ from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner, SandboxR
 from activities.admitting import AdmissionActivities
 from activities.agents import AgentActivities
 from activities.applying import EffectActivities
+from activities.delivering import DeliveryActivities
+from activities.git.cache import GitCache
+from activities.git.pushing import Pusher
 from activities.github.app import GitHubApp
 from activities.github.reader import Reader
 from activities.runtimes.oz import OzRuntime
@@ -40,7 +43,9 @@ async def run_worker(
     queue, oz = settings.ozflow_task_queue, OzRuntime(settings)
     reader = Reader(app, settings.names)
     agents = AgentActivities(reader, oz, settings.secrets)
-    watch = WatchActivities(oz, Workflows(client, queue))
+    workflows = Workflows(client, queue)
+    watch = WatchActivities(oz, workflows)
+    cache = GitCache(settings.ozflow_state_dir / "git", settings.ozflow_git_cache_megabytes * 1_000_000)
     care = [ActivityCare(settings.secrets)]
     workers = [
         Worker(
@@ -53,7 +58,8 @@ async def run_worker(
                 agents.check_agent,
                 agents.collect_result,
                 agents.cancel_agents,
-                EffectActivities(app, reader).apply_effect,
+                EffectActivities(app, reader, Pusher(cache, oz, settings.secrets)).apply_effect,
+                DeliveryActivities(workflows.deliver).deliver,
                 watch.wake_watcher,
             ],
             workflow_runner=RUNNER,

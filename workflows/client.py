@@ -6,7 +6,7 @@ from temporalio.client import Client, TLSConfig
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.service import RPCError, RPCStatusCode
 
-from domain.events import Event, Request
+from domain.events import Event, PlanApproval, Request, Role
 from settings.models import Settings
 from workflows.run import RunWorkflow
 from workflows.subjects import IssueWorkflow, PullRequestWorkflow, SubjectState, SubjectWorkflow
@@ -52,19 +52,21 @@ class Workflows:
 
     async def deliver(self, event: Event) -> None:
         """Returns once Temporal has stored the event."""
-        subject = event.subject
+        subject = event.recipient
         if not isinstance(event, Request):
             handle = self._client.get_workflow_handle(subject.workflow_id)
             await _if_running(handle.signal(SubjectWorkflow.notify, event))
             return
+        is_approval = event.role is Role.APPROVE_PLAN and not subject.is_pull
+        approval = PlanApproval(pull=event.spec_pull, commit=event.head, delivery=event.delivery)
         await self._client.start_workflow(
             PullRequestWorkflow.run if subject.is_pull else IssueWorkflow.run,
             SubjectState(subject=subject),
             id=subject.workflow_id,
             task_queue=self._task_queue,
             static_summary=str(subject),
-            start_signal="request",
-            start_signal_args=[event],
+            start_signal="plan_approved" if is_approval else "request",
+            start_signal_args=[approval if is_approval else event],
         )
 
     async def wake_watcher(self) -> None:

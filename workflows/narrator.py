@@ -61,4 +61,6 @@ class Narrator:
         )
         if isinstance(effect, ShowStatus):
             self._board = self._board.model_copy(update={"comment": receipt.comment})
+        if receipt.commit:
+            self._board = self._board.model_copy(update={"commit": receipt.commit})
         return receipt

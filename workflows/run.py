@@ -16,9 +16,9 @@ from temporalio.exceptions import ActivityError, ApplicationError
 
 from activities.agents import AgentActivities, CancelInput, CollectInput, DispatchInput, StatusInput
 from activities.watching import WatchActivities
-from domain.admission import Start
 from domain.comments import link
-from domain.effects import Effect, PostReview, ShowResult
+from domain.decisions import Start
+from domain.effects import Effect, PostReview, Push, ShowResult
 from domain.events import Request
 from domain.journal import Outcome
 from domain.roles import ROLES
@@ -104,13 +104,13 @@ class RunWorkflow:
         try:
             agent_id = await self._dispatch()
             files = await self._wait(agent_id)
-            await self._deliver(await self._collect(files))
+            outcome = await self._deliver(await self._collect(agent_id, files))
         except _EndedEarlyError as ended:
             return await self._end_early(ended.stop)
         except ActivityError as error:
             return await self._end_early(self._stop or _failed(cause_of(error)).stop)
         await self._cancel_agents()
-        return self._finish(Outcome.DELIVERED, "delivered")
+        return self._finish(outcome, "done")
 
     async def _dispatch(self) -> str:
         """Retried here and not by Temporal, so that a stop can end the retries without cutting one short."""
@@ -196,31 +196,44 @@ class RunWorkflow:
         outcome = Outcome.CANCELLED if status.phase is Phase.CANCELLED else Outcome.FAILED
         raise _EndedEarlyError(Stop(outcome=outcome, reason=status.cause))
 
-    async def _collect(self, files: dict[str, str]) -> list[Effect]:
+    async def _collect(self, agent_id: str, files: dict[str, str]) -> list[Effect]:
         plan = await workflow.execute_activity_method(
             AgentActivities.collect_result,
-            CollectInput(request=self._request, start=self._start, files=files),
+            CollectInput(
+                request=self._request,
+                start=self._start,
+                agent_id=agent_id,
+                files=files,
+                grace=self._timings.result_grace,
+            ),
             **options("Collect the result and plan its effects"),
         )
         self._stop = self._stop or plan.stop
         self._raise_if_stopped()
         return plan.effects
 
-    async def _deliver(self, effects: list[Effect]) -> None:
-        remarks = [self._start.remark]
+    async def _deliver(self, effects: list[Effect]) -> Outcome:
+        remarks: list[str] = []
+        troubles: list[str] = []
         for effect in effects:
             if isinstance(effect, ShowResult):
-                effect = effect.with_remarks(remarks)
+                effect = effect.with_remarks(
+                    [*(remarks if effect.result.text else ()), *troubles, self._start.remark]
+                )
             try:
                 receipt = await self._narrator.apply(effect, effect.action.capitalize())
             except ActivityError as error:
                 if effect.is_essential:
                     raise
-                remarks.append(f"Could not {effect.action}. {cause_of(error)}")
+                troubles.append(f"Could not {effect.action}. {cause_of(error)}")
                 continue
+            remarks.append(receipt.remark)
             if isinstance(effect, PostReview):
                 self._update(blocking=effect.blocking)
-                remarks.insert(0, link("Read the review", receipt.url))
+            if isinstance(effect, Push) and receipt.diverted:
+                await self._narrator.apply(effect.otherwise.followed_by(receipt.diverted), "Offer the change")
+                return Outcome.DIVERTED
+        return Outcome.DELIVERED
 
     async def _end_early(self, stop: Stop) -> RunReport:
         self._narrator.end_progress()

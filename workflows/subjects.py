@@ -1,33 +1,35 @@
 """The workflow of one issue or pull request. It serves requests in order, one run at a time.
 
-Signals: `request(Request)` queues work and starts the workflow if need be; `notify(Event)` reports a push
-or a closing, which matter only to a workflow that is already there. Query: `status`.
+Signals: `request(Request)` queues work and starts the workflow if need be. `notify(Event)` reports a push,
+an edit or a closing, which matter only to a workflow that is already there. An issue's workflow also takes
+`plan_approved(PlanApproval)`. Query: `status`.
 """
 
 from contextlib import suppress
 from datetime import timedelta
 
 from temporalio import workflow
-from temporalio.common import SearchAttributePair, TypedSearchAttributes, WorkflowIDReusePolicy
-from temporalio.exceptions import ActivityError, ChildWorkflowError, FailureError, WorkflowAlreadyStartedError
+from temporalio.exceptions import ActivityError
 
-from activities.admitting import AdmissionActivities, AdmitInput
+from activities.admitting import Admission, AdmissionActivities, AdmitInput
 from activities.applying import ApplyInput, EffectActivities
-from domain.admission import Refuse, Start
-from domain.effects import Notice
-from domain.events import Event, Request, Role, Subject, Trigger
+from activities.delivering import DeliveryActivities
+from domain.decisions import Act, Refuse, Start
+from domain.effects import Effect
+from domain.events import Event, PlanApproval, Request, Role, Subject, Trigger
 from domain.inbox import Inbox, Waiting
 from domain.journal import Journal, Outcome, RunRecord
+from domain.people import GHOST
 from domain.stops import Stop, stop_for_event
-from domain.text.compose import compose
 from domain.value import Value
 from domain.waiting import Timings
 from workflows.policies import cause_of, options
-from workflows.run import RunInput, RunReport, RunWorkflow
-from workflows.visibility import NUMBER, OUTCOME, REPOSITORY, ROLE, decision_list, index_subject
+from workflows.run import RunInput
+from workflows.supervision import start_run, supervise
+from workflows.visibility import decision_list, index_subject
 
-# While our review blocks a pull request, somebody has to be there to hear of the fix.
-_BLOCKING_IDLE = timedelta(days=365)
+# Somebody has to be there to hear of the fix for a blocking review, or to take an operator's signal.
+_EXPECTANT_IDLE = timedelta(days=180)
 
 
 class SubjectState(Value):
@@ -95,79 +97,98 @@ class SubjectWorkflow:
         def is_due() -> bool:
             return bool(self._inbox.waiting or self._news or workflow.info().is_continue_as_new_suggested())
 
-        if not is_due():
-            with suppress(TimeoutError):
-                idle = _BLOCKING_IDLE if self._journal.blocking else self._idle
-                await workflow.wait_condition(is_due, timeout=idle, timeout_summary="Until the next event")
+        if is_due():
+            return True
+        journal = self._journal
+        look = journal.gated and journal.gated.next_look(workflow.now())
+        idle = _EXPECTANT_IDLE if journal.blocking or journal.awaits_plan else self._idle
+        with suppress(TimeoutError):
+            summary = "Until the next look for a ready issue" if look else "Until the next event"
+            await workflow.wait_condition(is_due, timeout=look or idle, timeout_summary=summary)
+        if look and not is_due():
+            self._recheck()
         return is_due()
 
     async def _serve(self, entry: Waiting) -> None:
-        request = entry.request.model_copy(update={"subject": self._subject})
+        # The repository may have been renamed while the request waited.
+        subject = self._subject.other(entry.request.subject.number, is_pull=entry.request.subject.is_pull)
+        request = entry.request.model_copy(update={"subject": subject})
         if run := self._journal.run_that_served(request, entry.received):
             self._note(request, f"already served by {run.run_id}")
             return
+        admission = await self._admit(request)
+        decision = admission.decision
+        self._journal.remember(request, workflow.now(), gated=isinstance(decision, Act) and decision.gated)
+        effects = decision.effects
+        if not isinstance(decision, Start):
+            self._note(
+                request, f"{'' if isinstance(decision, Act) else 'no '}{request.role}: {decision.reason}"
+            )
+        if isinstance(decision, Refuse) and decision.topic:
+            self._journal.notices[decision.topic] = workflow.now()
+            effects = [decision.notice(request)]
+        for effect in effects:
+            await self._apply(request, effect)
+        for onward in decision.then:
+            await self._pass_on(Waiting(request=onward, received=entry.received))
+        if isinstance(decision, Start):
+            await self._run(request, decision, admission.timings)
+
+    async def _admit(self, request: Request) -> Admission:
+        now = workflow.now()
         try:
-            admission = await workflow.execute_activity_method(
+            return await workflow.execute_activity_method(
                 AdmissionActivities.admit_request,
                 AdmitInput(
-                    request=request,
-                    journal=self._journal.model_copy(update={"decisions": []}),
-                    now=workflow.now(),
+                    request=request, journal=self._journal.model_copy(update={"decisions": []}), now=now
                 ),
                 **options(f"Admit {request.role} ({request.trigger} by {request.sender.login})"),
             )
         except ActivityError as error:
             reason = f"ozflow could not read this {request.subject.noun}. {cause_of(error)}"
-            is_repeat = (
-                self._journal.noticed_today("unreadable", workflow.now()) and request.trigger.is_automatic
+            is_repeat = self._journal.noticed_today("unreadable", now) and request.trigger.is_automatic
+            return Admission(
+                decision=Refuse(reason=reason, topic=None if is_repeat else "unreadable"), timings=Timings()
             )
-            await self._refuse(request, Refuse(reason=reason, topic=None if is_repeat else "unreadable"))
-            return
-        if isinstance(admission.decision, Refuse):
-            await self._refuse(request, admission.decision)
-        else:
-            await self._run(request, admission.decision, admission.timings)
 
-    async def _refuse(self, request: Request, refusal: Refuse) -> None:
-        self._note(request, f"no {request.role}: {refusal.reason}")
-        if refusal.topic is None:
-            return
-        self._journal.notices[refusal.topic] = workflow.now()
+    async def _apply(self, request: Request, effect: Effect) -> None:
         try:
             await workflow.execute_activity_method(
                 EffectActivities.apply_effect,
-                ApplyInput(request=request, effect=Notice(text=compose(refusal.reason))),
-                **options("Say why nothing runs"),
+                ApplyInput(request=request, effect=effect),
+                **options(effect.action.capitalize()),
             )
         except ActivityError as error:
-            self._note(request, f"could not say so: {cause_of(error)}")
+            self._note(request, f"could not {effect.action}: {cause_of(error)}")
+
+    async def _pass_on(self, entry: Waiting) -> None:
+        request = entry.request
+        if request.recipient.workflow_id == self._subject.workflow_id:
+            self._inbox.put_first(request, entry.received)
+            return
+        try:
+            await workflow.execute_activity_method(
+                DeliveryActivities.deliver, request, **options(f"Pass {request.role} to {request.recipient}")
+            )
+        except ActivityError as error:
+            self._note(request, f"could not reach {request.recipient}: {cause_of(error)}")
 
     async def _run(self, request: Request, start: Start, timings: Timings) -> None:
-        began = workflow.now()
-        try:
-            child = await workflow.start_child_workflow(
-                RunWorkflow.run,
-                RunInput(request=request, start=start, timings=timings),
-                id=request.run_id,
-                id_reuse_policy=WorkflowIDReusePolicy.REJECT_DUPLICATE,
-                parent_close_policy=workflow.ParentClosePolicy.REQUEST_CANCEL,
-                static_summary=f"{request.role} of {request.subject} ({request.trigger})",
-                search_attributes=TypedSearchAttributes(
-                    [
-                        SearchAttributePair(REPOSITORY, request.subject.repo),
-                        SearchAttributePair(NUMBER, request.subject.number),
-                        SearchAttributePair(ROLE, request.role.value),
-                        SearchAttributePair(OUTCOME, Outcome.RUNNING.value),
-                    ]
-                ),
+        def stop() -> Stop | None:
+            return next(
+                filter(None, (stop_for_event(each, request, start.head) for each in self._news)), None
             )
-        except WorkflowAlreadyStartedError:
-            self._note(request, f"{request.run_id} has run before")
-            return
-        self._note(request, f"started {request.run_id}")
 
-        report = await self._supervise(child, request, start)
-        self._note(request, f"{request.role} {report.outcome}" + _detail(report))
+        began = workflow.now()
+        run = await start_run(RunInput(request=request, start=start, timings=timings))
+        self._note(request, f"started {request.run_id}" if run else f"{request.run_id} has run before")
+        if run is None:
+            return
+        report = await supervise(run, stop)
+        self._note(
+            request,
+            f"{request.role} {report.outcome}" + ("" if report.step == "done" else f": {report.step}"),
+        )
         self._journal.record(
             RunRecord(
                 run_id=request.run_id,
@@ -177,6 +198,7 @@ class SubjectWorkflow:
                 started=began,
                 ended=report.agent_ended or workflow.now(),
                 outcome=report.outcome,
+                spec=start.spec,
             )
         )
         if report.blocking is not None:
@@ -184,39 +206,31 @@ class SubjectWorkflow:
         if report.outcome is Outcome.SUPERSEDED:
             self._inbox.restart(request, workflow.now())
 
-    async def _supervise(
-        self, child: workflow.ChildWorkflowHandle[RunWorkflow, RunReport], request: Request, start: Start
-    ) -> RunReport:
-        def stop() -> Stop | None:
-            return next(
-                filter(None, (stop_for_event(each, request, start.head) for each in self._news)), None
-            )
-
-        await workflow.wait_condition(lambda: child.done() or stop() is not None)
-        if not child.done() and (reason := stop()):
-            # The run may end before the signal reaches it.
-            with suppress(FailureError):
-                await child.signal(RunWorkflow.stop, reason)
-        try:
-            return await child
-        except ChildWorkflowError as error:
-            return RunReport(outcome=Outcome.FAILED, step=cause_of(error))
-
     def _read_news(self) -> None:
         news, self._news = self._news, []
         for event in news:
+            self._note(event, "noted")
+            if event.trigger is Trigger.CLOSED:
+                self._journal.awaits_plan = False
+            if event.trigger is Trigger.PUSH:
+                self._inbox.note_push(event)
             if event.trigger is Trigger.PUSH and self._journal.blocking:
                 self._queue(Request(**dict(event), role=Role.REVIEW))
-            else:
-                self._note(event, "noted")
+        if news:
+            self._recheck()
+
+    def _recheck(self) -> None:
+        if gated := self._journal.gated:
+            again = {"trigger": Trigger.RECHECK, "delivery": f"recheck-{workflow.uuid4()}", "source": None}
+            self._queue(gated.request.model_copy(update=again))
 
     def _is_new(self, event: Event) -> bool:
         if not self._inbox.first_sight(event):
             self._note(event, "seen before")
             return False
-        if event.subject != self._subject:
-            self._subject = event.subject
-            index_subject(event.subject)
+        if event.recipient != self._subject:
+            self._subject = event.recipient
+            index_subject(self._subject)
         return True
 
     def _queue(self, request: Request) -> None:
@@ -230,15 +244,27 @@ class SubjectWorkflow:
         workflow.logger.info("%s: %s", self._subject, text, extra={"delivery": event.delivery})
 
 
-def _detail(report: RunReport) -> str:
-    return "" if report.outcome is Outcome.DELIVERED else f": {report.step}"
-
-
 @workflow.defn(name="Issue")
 class IssueWorkflow(SubjectWorkflow):
     @workflow.init
     def __init__(self, state: SubjectState) -> None:
         super().__init__(state)
+
+    @workflow.signal
+    def plan_approved(self, approval: PlanApproval | int | None = None) -> None:
+        """Takes `{"pull": 12}`, a pull request's number, or nothing."""
+        given = approval if isinstance(approval, PlanApproval) else PlanApproval(pull=approval)
+        self.request(
+            Request(
+                subject=self._subject,
+                delivery=given.delivery or f"signal-{workflow.uuid4()}",
+                trigger=Trigger.APPROVAL,
+                sender=GHOST,
+                role=Role.APPROVE_PLAN,
+                spec_pull=given.pull,
+                head=given.commit,
+            )
+        )
 
     @workflow.run
     async def run(self, state: SubjectState) -> None:

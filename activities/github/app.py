@@ -34,6 +34,15 @@ def graphql_url(api_url: str) -> str:
     return f"{api_url.removesuffix('/v3')}/graphql"
 
 
+def site_url(api_url: str) -> str:
+    """Where git and the web pages are. A token goes there, so it is never taken from a reply."""
+    return (
+        api_url.removesuffix("/api/v3")
+        if api_url.endswith("/api/v3")
+        else api_url.replace("://api.", "://", 1)
+    )
+
+
 class GitHubApp:
     def __init__(self, api_url: str, app_id: str, private_key: SecretStr, slug: str | None = None) -> None:
         self.api_url = api_url.rstrip("/")

@@ -1,13 +1,11 @@
-"""Reads a pull request's diff, and the spec that it should follow."""
+"""Reads a pull request's diff."""
 
 import asyncio
 
-from activities.github import documents
 from activities.github.client import RepositoryClient
 from activities.github.replies import RefusedError
 from domain.diffs import ChangedFile, Changes, fill_patches
-from domain.facts import Facts, Spec
-from domain.specs import linked_issue, locate_spec
+from domain.facts import Facts
 
 # Past either limit GitHub refuses to give a pull request as one diff.
 _WHOLE_DIFF_FILES = 300
@@ -27,16 +25,3 @@ async def read_changes(github: RepositoryClient, facts: Facts) -> Changes:
             if refusal.status not in (406, 422):
                 raise
     return await asyncio.to_thread(Changes.select, files, facts.pull.changed_files, is_generated)
-
-
-async def read_spec(github: RepositoryClient, facts: Facts, changes: Changes) -> Spec | None:
-    issue = linked_issue(facts.snapshot, github.subject.repo_id, changes.paths)
-    location = locate_spec(facts.snapshot, issue) if issue else None
-    if location is None:
-        return None
-    product, tech = (f"{location.commit}:{path}" for path in location.paths)
-    blobs = (await github.query(documents.SPEC, product=product, tech=tech))["repository"].values()
-    files = {
-        path: blob["text"] for path, blob in zip(location.paths, blobs, strict=True) if blob and blob["text"]
-    }
-    return Spec(origin=location.origin, files=files) if files else None

@@ -5,7 +5,8 @@ from typing import Any
 
 import httpx
 
-from activities.github.app import GitHubApp, graphql_url
+from activities.git.command import Remote
+from activities.github.app import GitHubApp, graphql_url, site_url
 from activities.github.replies import check, graphql_data
 from domain.events import Subject
 
@@ -20,6 +21,13 @@ class RepositoryClient:
     async def may_write(self, permission: str) -> bool:
         grant = await self._app.grant(self.subject.installation_id)
         return grant.permissions.get(permission) == "write"
+
+    async def remote(self, *, renew: bool) -> Remote:
+        """git does not say plainly that a token was refused, so a retry asks for a new one."""
+        grant = await self._app.grant(self.subject.installation_id)
+        if renew:
+            grant = await self._app.grant(self.subject.installation_id, rejected=grant)
+        return Remote(site_url(self._app.api_url), self.subject.repo, grant.token)
 
     async def request(self, method: str, path: str, **options: Any) -> httpx.Response:
         return await self._send(method, f"{self._app.api_url}/repos/{self.subject.repo}{path}", **options)

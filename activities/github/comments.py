@@ -11,9 +11,8 @@ from domain.comments import (
     render_status,
     result_in,
     run_marker,
-    write_marker,
 )
-from domain.effects import Notice, ShowResult, ShowStatus
+from domain.effects import Notice, RemoveComment, ShowResult, ShowStatus
 
 
 async def show_status(effect: ShowStatus, writing: Writing) -> Receipt:
@@ -30,7 +29,7 @@ async def show_result(effect: ShowResult, writing: Writing) -> Receipt:
 
     body = render_result(writing.request, effect.result, board.session, None)
     progress = [board.comment] if board.comment else []
-    posted = None
+    posted = None if effect.result.text else Receipt()
     if writing.is_retry or (board.maybe_posted and not progress):
         for comment in await _ours(writing, run_marker(writing.request)):
             reference = CommentRef(id=comment.id, node_id=comment.node_id)
@@ -55,9 +54,17 @@ async def show_result(effect: ShowResult, writing: Writing) -> Receipt:
 
 
 async def post_notice(effect: Notice, writing: Writing) -> Receipt:
-    if writing.is_retry and (found := await _ours(writing, write_marker("notice", writing.request))):
+    body = render_notice(writing.request, effect.text, effect.marker, addressed=effect.addressed)
+    if effect.replaces and (edited := await _edit(writing, effect.replaces, body)):
+        return edited
+    if writing.is_retry and (found := await _ours(writing, effect.marker)):
         return found[0].receipt
-    return await _create(writing, render_notice(writing.request, effect.text))
+    return await _create(writing, body)
+
+
+async def remove_comment(effect: RemoveComment, writing: Writing) -> Receipt:
+    await unless_gone(writing.github.write("DELETE", f"/issues/comments/{effect.comment_id}"))
+    return Receipt()
 
 
 async def _put(writing: Writing, body: str) -> Receipt:
@@ -78,7 +85,7 @@ async def _retire(writing: Writing, comment: CommentRef) -> None:
     if earlier and earlier.result and earlier.comment == comment:
         await _edit(writing, comment.id, render_restored(writing.request, earlier.result, earlier.run_id))
     else:
-        await unless_gone(writing.github.write("DELETE", f"/issues/comments/{comment.id}"))
+        await remove_comment(RemoveComment(comment_id=comment.id), writing)
 
 
 async def _ours(writing: Writing, marker: str) -> list[Written]:

@@ -1,29 +1,30 @@
 """Gathers the facts for each step of a run."""
 
-import asyncio
 from dataclasses import replace
 from urllib.parse import quote
 
 from cachetools import LRUCache, TTLCache
 
 from activities.github.app import GitHubApp
-from activities.github.changes import read_changes, read_spec
 from activities.github.client import RepositoryClient
+from activities.github.context import read_context
 from activities.github.replies import unless_gone
-from activities.github.shortlist import read_shortlist
 from activities.github.snapshot import read_snapshot
-from domain.diffs import Changes
+from activities.github.work import read_work
+from domain.admission import admission_needs
+from domain.decisions import Start
 from domain.events import Request
-from domain.facts import Context, Facts, Need, Snapshot, Spec
+from domain.facts import Context, Facts, Need, Snapshot
 from domain.names import Names
 from domain.people import Actor
 from domain.roles import ROLES
+from domain.trust import Rights, is_trusted, needs_rights
 
 _CACHED_CHARACTERS = 32_000_000
 
 
 def _weight(context: Context) -> int:
-    return 10_000 + context.changes.size + sum(len(issue.body) for issue in context.shortlist)
+    return min(50_000 + context.changes.size, _CACHED_CHARACTERS)
 
 
 class Reader:
@@ -33,67 +34,64 @@ class Reader:
         self._app, self._names = app, names
         self._admitted: TTLCache[str, Snapshot] = TTLCache(maxsize=200, ttl=30)
         self._contexts: LRUCache[str, Context] = LRUCache(_CACHED_CHARACTERS, getsizeof=_weight)
-        self._standing: TTLCache[tuple[int, str], bool] = TTLCache(maxsize=5_000, ttl=3600)
+        self._standing: TTLCache[tuple[int, str], Rights] = TTLCache(maxsize=5_000, ttl=3600)
 
     async def names(self) -> Names:
         return self._names.model_copy(update={"app_slug": await self._app.slug()})
 
     async def for_admission(self, request: Request) -> Facts:
         github, names = RepositoryClient(self._app, request.subject), await self.names()
-        snapshot, trusted = await asyncio.gather(
-            read_snapshot(github, request, names), self._is_trusted(github, request, names)
+        snapshot = self._admitted[request.run_id] = await read_snapshot(github, request, names)
+        author = snapshot.thread.author
+        rights = await self._rights(github, request.sender) if needs_rights(request, author) else Rights.NONE
+        facts = Facts(
+            request,
+            names,
+            is_trusted(request, author, rights, names),
+            snapshot,
+            app_may_push=await github.may_write("contents"),
         )
-        self._admitted[request.run_id] = snapshot
-        return Facts(request, names, trusted, snapshot)
+        return replace(facts, context=await self._context(github, facts, admission_needs(facts)))
 
-    async def for_dispatch(self, request: Request, trusted: bool) -> Facts:
+    async def for_dispatch(self, request: Request, start: Start) -> Facts:
         github, names = RepositoryClient(self._app, request.subject), await self.names()
         snapshot = self._admitted.pop(request.run_id, None) or await read_snapshot(github, request, names)
-        facts = Facts(request, names, trusted, snapshot)
-        context = self._contexts[request.run_id] = await self._context(github, facts)
+        facts = Facts(request, names, start.trusted, snapshot, target=start.target)
+        context = self._contexts[request.run_id] = await self._context(
+            github, facts, ROLES[request.role].needs
+        )
         return replace(facts, context=context)
 
-    async def for_result(self, request: Request, trusted: bool) -> Facts:
+    async def for_result(self, request: Request, start: Start) -> Facts:
         """The snapshot is new and is read last, so that its head vouches for the diff."""
         github, names = RepositoryClient(self._app, request.subject), await self.names()
-        context = self._contexts.pop(request.run_id, None)
+        needs, context = ROLES[request.role].needs, self._contexts.pop(request.run_id, None)
         if context is None:
-            earlier = Facts(request, names, trusted, await read_snapshot(github, request, names))
-            context = await self._context(github, earlier)
-        return Facts(
-            request, names, trusted, await read_snapshot(github, request, names, context.labels), context
-        )
+            earlier = Facts(request, names, start.trusted, await read_snapshot(github, request, names))
+            context = await self._context(github, earlier, needs)
+        snapshot = await read_snapshot(github, request, names, context.labels)
+        facts = Facts(request, names, start.trusted, snapshot, context, target=start.target)
+        if Need.WORK in needs:
+            return replace(
+                facts, context=replace(context, work=await read_work(github, facts, request.subject.number))
+            )
+        return facts
 
-    async def _context(self, github: RepositoryClient, facts: Facts) -> Context:
-        needs = ROLES[facts.request.role].needs
-
-        async def changes_and_spec() -> tuple[Changes, Spec | None]:
-            changes = await read_changes(github, facts) if Need.CHANGES in needs else Changes()
-            return changes, await read_spec(github, facts, changes) if Need.SPEC in needs else None
-
+    async def _context(self, github: RepositoryClient, facts: Facts, needs: frozenset[Need]) -> Context:
         async def author_trusted() -> bool:
-            if Need.AUTHOR_RIGHTS not in needs:
-                return False
-            # This only picks a row of the verdict table and starts nothing, so it may be an hour old.
-            known = self._standing.get((github.subject.repo_id, facts.thread.author.key))
-            return await self._has_write_access(github, facts.thread.author) if known is None else known
+            # For a review this only picks a row of the verdict table, so it may be an hour old.
+            role, author = ROLES.get(facts.request.role), facts.thread.author
+            known = (
+                None if role and role.runs_code else self._standing.get((github.subject.repo_id, author.key))
+            )
+            return (await self._rights(github, author) if known is None else known) is Rights.WRITE
 
-        (changes, spec), trusted = await asyncio.gather(changes_and_spec(), author_trusted())
-        shortlist = await read_shortlist(github, facts.thread) if Need.SHORTLIST in needs else []
-        return Context(shortlist, changes, spec, trusted, facts.snapshot.repository.labels)
+        return await read_context(github, facts, needs, author_trusted)
 
-    async def _is_trusted(self, github: RepositoryClient, request: Request, names: Names) -> bool:
-        if request.trigger.is_entitled or (
-            request.trigger.is_written and names.is_allowed_bot(request.sender)
-        ):
-            return True
-        return request.source is not None and await self._has_write_access(github, request.sender)
-
-    async def _has_write_access(self, github: RepositoryClient, person: Actor) -> bool:
-        """`author_association` hides private members, so only the permission API is believed."""
+    async def _rights(self, github: RepositoryClient, person: Actor) -> Rights:
         if person.is_ghost or person.is_bot:
-            return False
+            return Rights.NONE
         reply = await unless_gone(github.get(f"/collaborators/{quote(person.login, safe='')}/permission"))
-        may_write = reply is not None and reply["permission"] in ("admin", "write")
-        self._standing[github.subject.repo_id, person.key] = may_write
-        return may_write
+        rights = Rights.from_github(reply["permission"], reply.get("role_name")) if reply else Rights.NONE
+        self._standing[github.subject.repo_id, person.key] = rights
+        return rights

@@ -2,15 +2,16 @@
 
 from activities.github.replies import RefusedError
 from activities.github.writing import Receipt, Writing
-from domain.comments import render_review, write_marker
+from domain.comments import link, render_signed, write_marker
 from domain.effects import CheckRun, DismissReview, InlineComment, PostReview, RequestReviewer
 from domain.text.compose import Markdown
 
 
 async def post_review(effect: PostReview, writing: Writing) -> Receipt:
     path = f"/pulls/{writing.number}/reviews"
-    if writing.is_retry and (found := await writing.find_ours(path, write_marker("review", writing.request))):
-        return Receipt(url=found[0].html_url)
+    marker = write_marker("review", writing.request)
+    if writing.is_retry and (found := await writing.find_ours(path, marker)):
+        return _posted(found[0].html_url)
 
     async def post(body: Markdown, comments: list[InlineComment]) -> Receipt:
         review = await writing.github.write(
@@ -18,10 +19,10 @@ async def post_review(effect: PostReview, writing: Writing) -> Receipt:
             path,
             commit_id=effect.commit,
             event="REQUEST_CHANGES" if effect.blocking else "COMMENT",
-            body=render_review(writing.request, body),
+            body=render_signed(body, marker),
             comments=[_inline(comment) for comment in comments],
         )
-        return Receipt(url=review["html_url"])
+        return _posted(review["html_url"])
 
     try:
         return await post(effect.body, effect.comments)
@@ -29,6 +30,10 @@ async def post_review(effect: PostReview, writing: Writing) -> Receipt:
         if refusal.status != 422 or not effect.comments:
             raise
         return await post(effect.body_alone, [])
+
+
+def _posted(url: str) -> Receipt:
+    return Receipt(url=url, remark=link("Read the review", url))
 
 
 def _inline(comment: InlineComment) -> dict[str, object]:

@@ -6,7 +6,7 @@ from contextlib import closing
 
 from activities.github import documents
 from activities.github.client import RepositoryClient
-from activities.github.snapshot import without_connections
+from activities.github.shapes import without_connections
 from domain.facts import EarlierIssue, Thread
 
 _SHORTLIST = 20

@@ -5,8 +5,16 @@ from typing import Any
 from activities.errors import FinalError
 from activities.github import documents
 from activities.github.client import RepositoryClient
+from activities.github.shapes import (
+    entries,
+    label_history,
+    linked_issue,
+    related_pull,
+    text_of,
+    without_connections,
+)
 from domain.events import Request
-from domain.facts import Label, LabelChange, Post, Pull, Repository, Snapshot, Thread
+from domain.facts import Label, Post, Pull, Repository, Snapshot, Thread
 from domain.names import Names
 from domain.repository.files import ISSUE_FILES, PULL_FILES, TEMPLATE_FOLDER, RepositoryFiles
 
@@ -37,52 +45,37 @@ async def read_snapshot(
                 "default_branch": branch and branch["name"],
                 "default_head": branch and branch["target"]["oid"],
                 "labels": await _labels(github, repository.get("label_page"), known_labels),
-                "spec_folders": [entry["name"] for entry in _entries(repository.get("specs"))],
+                "approved_pulls": [related_pull(node) for node in repository.get("approved_pulls", ())],
+                "spec_folders": [entry["name"] for entry in entries(repository.get("specs"))],
             }
         ),
         files=_files(repository, PULL_FILES if subject.is_pull else ISSUE_FILES),
         thread=Thread.model_validate({**thread, "comment_count": thread["all_comments"]["totalCount"]}),
         pull=_pull(thread) if subject.is_pull else None,
         source=Post.model_validate(reply["source"]) if reply.get("source") else None,
-        label_history=[
-            LabelChange(
-                label=item["label"]["name"], added=item["__typename"] == "LabeledEvent", actor=item["actor"]
-            )
-            for item in thread.get("label_history", ())
-        ],
+        label_history=label_history(thread),
     )
-
-
-def without_connections(value: Any) -> Any:
-    """Replace each `{nodes: [...]}` by its list. What the App may not see is null there, and is dropped."""
-    if isinstance(value, list):
-        return [without_connections(item) for item in value if item]
-    if not isinstance(value, dict):
-        return value
-    if value.keys() == {"nodes"}:
-        return without_connections(value["nodes"])
-    return {key: without_connections(item) for key, item in value.items()}
 
 
 def _pull(thread: dict[str, Any]) -> Pull:
     # A team is no Actor, and the App may not see it at all. Either way somebody has been asked.
     asked = [each["requestedReviewer"] or {"login": "a team"} for each in thread["review_requests"] or ()]
-    closes = [{**issue, "repo_id": issue["repository"]["databaseId"]} for issue in thread["closes"] or ()]
-    return Pull.model_validate({**thread, "requested_reviewers": asked, "closes": closes})
+    return Pull.model_validate(
+        {
+            **thread,
+            "requested_reviewers": asked,
+            "closes": [linked_issue(node) for node in thread["closes"] or ()],
+            "head_repo": (thread["headRepository"] or {}).get("nameWithOwner"),
+        }
+    )
 
 
 def _files(repository: dict[str, Any], paths: tuple[str, ...]) -> RepositoryFiles:
     blobs = {path: repository[f"file{index}"] for index, path in enumerate(paths)}
-    for entry in _entries(repository.get("templates")):
+    for entry in entries(repository.get("templates")):
         if entry["name"].lower().endswith((".md", ".yml", ".yaml")):
             blobs[f"{TEMPLATE_FOLDER}/{entry['name']}"] = entry["object"]
-    return RepositoryFiles(
-        {path: None if blob["isTruncated"] else blob["text"] for path, blob in blobs.items() if blob}
-    )
-
-
-def _entries(tree: dict[str, Any] | None) -> list[dict[str, Any]]:
-    return (tree or {}).get("entries") or []
+    return RepositoryFiles({path: text_of(blob) for path, blob in blobs.items() if blob})
 
 
 async def _labels(

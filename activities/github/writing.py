@@ -8,15 +8,18 @@ from domain.comments import CommentRef, Earlier
 from domain.events import Request
 from domain.names import Names
 from domain.people import Account
+from domain.text.compose import Markdown
 from domain.value import Value
 
 
 class Board(Value):
-    """The state of a run's comment."""
+    """What a run's earlier writes have left on GitHub."""
 
     comment: CommentRef | None = None
     earlier: Earlier | None = None
     session: str | None = None
+    commit: str | None = None
+    """What this run has pushed."""
     maybe_posted: bool = False
     """An earlier write may have created the comment without our learning its id."""
 
@@ -24,7 +27,11 @@ class Board(Value):
 class Receipt(Value):
     url: str | None = None
     comment: CommentRef | None = None
+    commit: str | None = None
+    remark: str = ""
+    """For the run's result, which is written last."""
     skipped: str | None = None
+    diverted: Markdown | None = None
 
 
 class Written(Value):
@@ -47,7 +54,11 @@ class Writing:
     request: Request
     names: Names
     board: Board
-    is_retry: bool
+    attempt: int
+
+    @property
+    def is_retry(self) -> bool:
+        return self.attempt > 1
 
     @property
     def number(self) -> int:

@@ -13,6 +13,7 @@ from activities.errors import FinalError, TransientError
 from activities.runtimes.oz_replies import OzRun, RunPage, oz_errors, tagged
 from activities.runtimes.protocol import Job
 from domain.events import Request, Role
+from domain.patches import PATCH_FILE
 from domain.waiting import AgentStatus
 from settings.models import WorkerSettings
 
@@ -42,10 +43,9 @@ class OzRuntime:
         return self._settings.warp_agent_model
 
     async def start(self, job: Job) -> str:
-        uploads = " and ".join(f"`oz artifact upload {name}`" for name in job.result_files)
         with oz_errors("start a run"):
             reply = await self._oz.agent.run(
-                prompt=f"{job.assignment.prompt}\n\nFinish with {uploads}. Only what you upload is read.",
+                prompt=f"{job.assignment.prompt}\n\n{_mechanics(job)}",
                 title=tagged(job.title, job.request.run_id),
                 team=True,
                 config=self._config(job.request.role),
@@ -107,7 +107,7 @@ class OzRuntime:
         config: AgentConfigSnapshotParam = {
             "name": role.long_name,
             "environment_id": read_only or settings.warp_environment_id,
-            "computer_use_enabled": False,
+            "computer_use_enabled": role is Role.VERIFY,
         }
         if self.model:
             config["model_id"] = self.model
@@ -128,6 +128,27 @@ class OzRuntime:
             if not (page.page_info.has_next_page and page.page_info.next_cursor):
                 return runs
             filters["cursor"] = page.page_info.next_cursor
+
+
+def _mechanics(job: Job) -> str:
+    """Oz takes no git ref and returns only what the agent uploads, so the prompt has to arrange both."""
+    steps = []
+    if checkout := job.checkout:
+        steps.append(
+            f"Before anything else, in the repository's clone or a new one, run "
+            f"`git fetch {checkout.url} {checkout.ref or checkout.commit}` "
+            f"and `git checkout --detach {checkout.commit}`."
+        )
+    steps.append(f"Write `{job.result_file}` outside the repository.")
+    if checkout and checkout.returns_patch:
+        steps.append(
+            "If you changed files, delete whatever you created that should not be committed. "
+            "Then run `git add -A`, "
+            f"`git diff-index --cached --binary --full-index {checkout.commit} > ../{PATCH_FILE}` "
+            f"and `oz artifact upload ../{PATCH_FILE}`."
+        )
+    steps.append(f"Finish with `oz artifact upload {job.result_file}`. Only what you upload is read.")
+    return "# Handing in\n\n" + "\n".join(f"{number}. {step}" for number, step in enumerate(steps, start=1))
 
 
 def _attachment(name: str, text: str) -> Attachment:

@@ -10,11 +10,23 @@ from domain.waiting import AgentStatus
 
 
 @dataclass(frozen=True)
+class Checkout:
+    """The commit that the agent works in."""
+
+    url: str
+    commit: str
+    ref: str | None
+    """Where a fork's commit can be fetched from."""
+    returns_patch: bool
+
+
+@dataclass(frozen=True)
 class Job:
     request: Request
     title: str
     assignment: Assignment
-    result_files: tuple[str, ...]
+    result_file: str
+    checkout: Checkout | None
 
 
 class Runtime(Protocol):

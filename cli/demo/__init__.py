@@ -9,10 +9,10 @@ from rich.console import Console
 
 from cli.demo.deployment import Deployment
 from cli.demo.display import Display
-from cli.demo.story import play
+from cli.demo.story import MissingError, play
 from settings.loading import StartupError
 
-_AGENT_SECONDS = 1.5
+_AGENT_SECONDS = 1
 _INTERRUPTED = 130
 
 
@@ -37,12 +37,13 @@ async def _demo(console: Console, directory: Path, keep: bool) -> int:
         loop.add_signal_handler(signal.SIGTERM, task.cancel)
     console.print("Starting. The first time, this may have to install the Temporal CLI.", style="dim")
     async with Deployment.start(directory, agent_seconds=_AGENT_SECONDS) as deployment:
+        missing = None
         try:
-            missing = await play(deployment, Display(console, deployment))
-        except TimeoutError:
-            missing = ["a result within a minute"]
+            await play(deployment, Display(console, deployment))
+        except (MissingError, TimeoutError) as error:
+            missing = str(error) or "a result within a minute"
         if missing:
-            console.print(f"Missing: {', '.join(missing)}. The service's log ends:", style="red")
+            console.print(f"Missing: {missing}. The service's log ends:", style="red")
             console.print(deployment.service.log.read_text()[-3000:])
         else:
             console.print("Everything arrived.", style="bold green")

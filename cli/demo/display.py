@@ -2,7 +2,8 @@
 
 import re
 import time
-from collections.abc import Iterator
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager
 
 from rich.console import Console
 from rich.markdown import Markdown
@@ -20,20 +21,23 @@ class Display:
         self._began = time.monotonic()
         self._shown: set[object] = set()
 
-    async def follow(self) -> None:
-        """Until ozflow has nothing left to do."""
+    @asynccontextmanager
+    async def scene(self, title: str) -> AsyncIterator[None]:
+        """Somebody acts inside the block. Then each step is shown, until ozflow has nothing left to do."""
+        self._console.print(f"\n{title}", style="bold")
+        yield
 
         async def is_idle() -> bool:
             idle = await self._deployment.is_idle(self._deployment.standins.repo)
             for key, who, what in self._steps():
                 if key not in self._shown:
                     self._shown.add(key)
-                    self.step(who, what)
+                    self._step(who, what)
             return idle
 
         await until(is_idle)
 
-    def step(self, who: str, what: str) -> None:
+    def _step(self, who: str, what: str) -> None:
         self._console.print(
             Text.assemble((f"{time.monotonic() - self._began:5.1f}s ", "dim"), (f"{who:<11}", "cyan"), what)
         )

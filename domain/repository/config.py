@@ -42,7 +42,16 @@ class ReviewConfig(Section):
     blocking: bool = False
     failing_check: bool = False
     request_reviewer: bool = True
+    require_ready_issue: bool = False
     daily_limit: int = Field(default=5, ge=1, le=100)
+
+
+class VerifyConfig(Section):
+    failing_check: bool = False
+
+
+class CommitsConfig(Section):
+    sign_off: bool = False
 
 
 class Config(Section):
@@ -50,6 +59,8 @@ class Config(Section):
     self_improvement: SelfImprovementConfig = SelfImprovementConfig()
     triage: TriageConfig = TriageConfig()
     review: ReviewConfig = ReviewConfig()
+    verify: VerifyConfig = VerifyConfig()
+    commits: CommitsConfig = CommitsConfig()
 
 
 # What oz-for-oss applies to a repository without a file of its own.

@@ -15,6 +15,8 @@ OWNERS = (".github/STAKEHOLDERS", ".github/CODEOWNERS", "CODEOWNERS", "docs/CODE
 TEMPLATE_FOLDER = ".github/ISSUE_TEMPLATE"
 SINGLE_TEMPLATES = (".github/issue_template.md", ".github/ISSUE_TEMPLATE.md")
 REVIEW_GUIDES = ("REVIEW.md", ".github/REVIEW.md")
+VERIFY_GUIDES = ("VERIFY.md", ".github/VERIFY.md")
+SKILL_FOLDER = ".agents/skills"
 ATTRIBUTES = ".gitattributes"
 
 
@@ -31,22 +33,23 @@ ISSUE_FILES = (
 )
 PULL_FILES = (*CONFIG, *OWNERS, ATTRIBUTES, *REVIEW_GUIDES, *map(companion, ("review-pr", "review-spec")))
 
-_FRONTMATTER = re.compile(r"\A\s*---[ \t]*\n.*?^---[ \t]*$", re.DOTALL | re.MULTILINE)
+FRONTMATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
 
 
 def without_frontmatter(text: str) -> str:
-    return _FRONTMATTER.sub("", text).strip()
+    return FRONTMATTER.sub("", text).strip()
+
+
+def as_typed(text: str) -> str:
+    """Without what an editor adds unasked."""
+    return text.removeprefix("\ufeff").replace("\r\n", "\n")
 
 
 class RepositoryFiles:
     """Takes each file that exists, by path; `None` stands for one that GitHub cannot give as text."""
 
     def __init__(self, files: dict[str, str | None]) -> None:
-        self._texts = {
-            path: text.removeprefix("\ufeff").replace("\r\n", "\n")
-            for path, text in files.items()
-            if text is not None
-        }
+        self._texts = {path: as_typed(text) for path, text in files.items() if text is not None}
         self.problems = [
             Problem(path, 1, "this is not UTF-8 text, or it is too large to read.")
             for path in files
@@ -86,8 +89,8 @@ class RepositoryFiles:
         bodies = {path: without_frontmatter(self._texts.get(path, "")) for path in paths}
         return "\n\n".join(f"# From {path}\n\n{body}" for path, body in bodies.items() if body)
 
-    def problem_report(self) -> str:
-        listed = "\n".join(f"- {problem}" for problem in self.problems[:10])
+    def problem_report(self, further: Iterable[Problem] = ()) -> str:
+        listed = "\n".join(f"- {problem}" for problem in [*self.problems, *further][:10])
         return (
             f"**For maintainers:** part of this repository's set-up could not be used.\n{listed}"
             if listed

@@ -7,11 +7,11 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
 
-from domain.comments import readable
-from domain.effects import Effect
+from domain.comments import Result, ResultKind, readable
+from domain.effects import Effect, ShowResult
 from domain.facts import Facts, Need, Post
 from domain.names import Names
-from domain.text.compose import code_span
+from domain.text.compose import BODY_BYTES, Fold, code_span, compose
 from domain.value import Value
 
 _COMMENT_CHARACTERS = 20_000
@@ -19,6 +19,11 @@ _COMMENT_CHARACTERS = 20_000
 
 class InvalidResultError(Exception):
     pass
+
+
+class MissingPatchError(InvalidResultError):
+    def __init__(self) -> None:
+        super().__init__("The agent reported a change but returned no patch.")
 
 
 class AgentValue(Value):
@@ -60,6 +65,9 @@ class RoleDefinition(Generic[ResultT]):
     result_model: type[ResultT]
     brief: Callable[[Facts], Brief]
     plan: Callable[[ResultT, Facts], list[Effect]]
+    returns_patch: bool = False
+    runs_code: bool = False
+    """Whether the agent checks out the commit and may execute what is in it."""
     follows_head: bool = False
     """Whether a new head makes the result worthless."""
 
@@ -81,11 +89,17 @@ class RoleDefinition(Generic[ResultT]):
             ) from None
 
 
+def outcome(facts: Facts, kind: ResultKind, *blocks: str | Fold, limit: int = BODY_BYTES) -> ShowResult:
+    return ShowResult(
+        thread_node_id=facts.thread.node_id, result=Result(kind=kind, text=compose(*blocks, limit=limit))
+    )
+
+
 def as_json(data: object) -> str:
     return json.dumps(data, ensure_ascii=False, indent=1)
 
 
-def describe_thread(facts: Facts) -> dict[str, object]:
+def describe_thread(facts: Facts, keeps: Callable[[Post], bool] = lambda _: True) -> dict[str, object]:
     """The issue or pull request and its conversation, for an attachment."""
     thread, source, names = facts.thread, facts.snapshot.source, facts.names
 
@@ -103,6 +117,7 @@ def describe_thread(facts: Facts) -> dict[str, object]:
         for comment in thread.comments
         if (names.is_app(comment.author) or not comment.author.is_bot)
         and not (source and source.node_id == comment.node_id)
+        and (names.is_app(comment.author) or keeps(comment))
     ]
     return {
         "number": thread.number,

@@ -4,14 +4,22 @@ from typing import Literal
 
 from pydantic import AliasChoices, Field
 
-from domain.comments import Result, ResultKind
+from domain.comments import ResultKind
 from domain.diffs import Changes
-from domain.effects import CheckRun, DismissReview, Effect, PostReview, RequestReviewer, ShowResult
+from domain.effects import CheckRun, DismissReview, Effect, PostReview, RequestReviewer
 from domain.facts import Facts, Need
 from domain.findings import Finding, Severity, in_summary, lay_out, tally
 from domain.repository.files import REVIEW_GUIDES, companion
 from domain.reviewers import choose_reviewer
-from domain.roles.definition import AgentValue, Brief, RoleDefinition, Uppered, as_json, describe_thread
+from domain.roles.definition import (
+    AgentValue,
+    Brief,
+    RoleDefinition,
+    Uppered,
+    as_json,
+    describe_thread,
+    outcome,
+)
 from domain.specs import is_spec_only
 from domain.text.compose import Fold, Markdown, code_span, compose, counted
 
@@ -77,7 +85,6 @@ def plan(result: ReviewResult, facts: Facts) -> list[Effect]:
         )
 
     body = summary(layout.elsewhere)
-    report = compose(f"Reviewed {head}. {headline}", facts.files.problem_report())
     return [
         PostReview(
             commit=head,
@@ -95,7 +102,7 @@ def plan(result: ReviewResult, facts: Facts) -> list[Effect]:
             title=verdict,
             summary=compose(result.body, headline, limit=8_000),
         ),
-        ShowResult(thread_node_id=facts.thread.node_id, result=Result(kind=ResultKind.REPORT, text=report)),
+        outcome(facts, ResultKind.REPORT, f"Reviewed {head}. {headline}", facts.files.problem_report()),
     ]
 
 

@@ -5,15 +5,23 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from domain.comments import Result, ResultKind
-from domain.effects import Effect, ShowResult
+from domain.comments import ResultKind
+from domain.effects import Effect
 from domain.events import Trigger
 from domain.facts import EarlierIssue, Facts, Need
 from domain.labelling import catalogue, plan_labels
 from domain.names import has_label
 from domain.repository.files import companion
-from domain.roles.definition import AgentValue, Brief, Lowered, RoleDefinition, as_json, describe_thread
-from domain.text.compose import Fold, code_span, compose, one_line
+from domain.roles.definition import (
+    AgentValue,
+    Brief,
+    Lowered,
+    RoleDefinition,
+    as_json,
+    describe_thread,
+    outcome,
+)
+from domain.text.compose import Fold, code_span, one_line
 
 _SKILLS = ("triage-issue", "dedupe-issue")
 _MOST_QUESTIONS = 5
@@ -111,17 +119,18 @@ def _occasion(facts: Facts) -> str:
 def plan(result: TriageResult, facts: Facts) -> list[Effect]:
     problems = facts.files.problem_report()
     if result.comment_type == "response":
-        answer = compose(result.response_body, problems, Fold("Reasoning", [result.details]))
         return [
-            ShowResult(
-                thread_node_id=facts.thread.node_id, result=Result(kind=ResultKind.ANSWER, text=answer)
+            outcome(
+                facts, ResultKind.ANSWER, result.response_body, problems, Fold("Reasoning", [result.details])
             )
         ]
 
     matches = _matches(result, facts)
     is_duplicate = any(issue.is_open for issue, _ in matches)
     questions = [] if is_duplicate else _questions(result)
-    text = compose(
+    report = outcome(
+        facts,
+        ResultKind.QUESTIONS if questions else ResultKind.REPORT,
         result.summary,
         "" if is_duplicate else result.statements,
         *(_match_text(issue, match) for issue, match in matches),
@@ -129,12 +138,8 @@ def plan(result: TriageResult, facts: Facts) -> list[Effect]:
         problems,
         Fold("Maintainer details", _details(result, questions, facts)),
     )
-    kind = ResultKind.QUESTIONS if questions else ResultKind.REPORT
     # Labels go first: a quick reply to our questions has to find `needs-info` already there.
-    return [
-        *plan_labels(result.labels, facts, asks=bool(questions), duplicate=is_duplicate),
-        ShowResult(thread_node_id=facts.thread.node_id, result=Result(kind=kind, text=text)),
-    ]
+    return [*plan_labels(result.labels, facts, asks=bool(questions), duplicate=is_duplicate), report]
 
 
 def _matches(result: TriageResult, facts: Facts) -> list[tuple[EarlierIssue, Match]]:

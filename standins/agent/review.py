@@ -4,13 +4,13 @@ import json
 import re
 from collections.abc import Iterator
 
-from standins.agent.task import Task
+from standins.agent.task import Shell, Task
 
 _HEADER = re.compile(r'=== ("(?:\\.|[^"])*")')
 _ADDED = re.compile(r"\[NEW:(\d+)\] \+(.*)", re.DOTALL)
 
 
-def review(task: Task) -> dict[str, object]:
+async def review(task: Task, _shell: Shell) -> dict[str, object]:
     added = list(_added_lines(task.attachments["pr_diff.txt"].decode()))
     findings = [
         {"path": path, "line": line, **finding} for path, line, code in added if (finding := _fault(code))

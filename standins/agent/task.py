@@ -12,5 +12,7 @@ class Task:
     attachments: dict[str, bytes]
 
 
+Shell = Callable[[str], Awaitable[tuple[int, str]]]
+"""Runs a command in the agent's checkout, and gives its exit status and output."""
 Files = dict[str, bytes]
 Agent = Callable[[Task], Awaitable[Files]]

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from standins.agent.task import Task
+from standins.agent.task import Shell, Task
 
 _KINDS = {
     "bug": r"crash|error|fail|broken|wrong|bug|exception|traceback|hang|n[o']t work",
@@ -14,7 +14,7 @@ _ENOUGH_WORDS = 12
 _SAME_TITLE = 0.7
 
 
-def triage(task: Task) -> dict[str, object]:
+async def triage(task: Task, _shell: Shell) -> dict[str, object]:
     issue = json.loads(task.attachments["issue.json"])
     trigger = issue["triggering_comment"]
     if trigger and "@" in trigger["body"] and "?" in trigger["body"]:

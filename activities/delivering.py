@@ -1,0 +1,17 @@
+"""How one workflow reaches another. A plain signal to a workflow that has ended would fail."""
+
+from collections.abc import Awaitable, Callable
+
+from temporalio import activity
+
+from domain.events import Event, Request
+
+
+class DeliveryActivities:
+    def __init__(self, deliver: Callable[[Event], Awaitable[None]]) -> None:
+        self._deliver = deliver
+
+    @activity.defn
+    async def deliver(self, request: Request) -> None:
+        """A retry is harmless: the recipient knows the request by its cause."""
+        await self._deliver(request)
