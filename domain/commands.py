@@ -5,13 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
 
-from markdown_it import MarkdownIt
+from domain.text.parser import Parser
 
 SLASH_COMMANDS = ("oz-review", "warp-agent-review", "oz-verify")
 
-_MARKDOWN = MarkdownIt("commonmark").enable("table")
+# Escapes and entities stay as typed. Links are left to `_ADDRESS`, as the parser is slow on many brackets.
+_MARKDOWN = Parser(html=True, without=["text_join", "link", "image", "autolink"])
+_ADDRESS = re.compile(r"(?:https?://|www\.)[^\s)]*+|\]\([^\s()]*+(?: \"[^\"\n]*+\")?", re.IGNORECASE)
+# Some mail programs quote the earlier message under a header alone, with no `>`.
+_EARLIER_MAIL = re.compile(r"-- ?Original Message ?--|\bFrom: (?:.{0,200}\nSent: |.{0,100}<notifications@)")
 _START = r"(?<![\w@/.:=+\\`~-])"
 _END = r"(?![\w@-]|[./]\w)"
+_PAUSE = r" ?[,:]?(?u:\s)++"
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt)\b", re.IGNORECASE)
 _HTML = re.compile(r"(<!--.*?(?:-->|\Z)|</?[A-Za-z][^<>]*>)", re.DOTALL)
 # Stands where something unspoken was, so that the words on either side do not join into a command.
@@ -36,9 +41,9 @@ def hear(body: str, handles: tuple[str, ...]) -> Heard:
 @cache
 def _patterns(handles: tuple[str, ...]) -> list[re.Pattern[str]]:
     mention = rf"@(?:{'|'.join(map(re.escape, handles))})(?:\[bot\])?"
-    review = rf"/oz-review|/warp-agent-review|{mention}[,:]?\s+/review"
-    verify = rf"/oz-verify|{mention}[,:]?\s+/verify"
-    return [re.compile(f"{_START}(?:{form}){_END}", re.IGNORECASE) for form in (review, verify, mention)]
+    review = rf"/oz-review|/warp-agent-review|{mention}{_PAUSE}/review"
+    verify = rf"/oz-verify|{mention}{_PAUSE}/verify"
+    return [re.compile(f"{_START}(?a:{form}){_END}", re.IGNORECASE) for form in (review, verify, mention)]
 
 
 def _spoken_text(body: str) -> str:
@@ -52,7 +57,7 @@ def _spoken_text(body: str) -> str:
         if tag := _QUOTING_TAG.match(piece):
             quoted = max(0, quoted + (-1 if tag[1] else 1))
         spoken.append(_GAP)
-    return "".join(spoken)
+    return _ADDRESS.sub(_GAP, _EARLIER_MAIL.split("".join(spoken), maxsplit=1)[0])
 
 
 def _pieces(body: str) -> Iterator[tuple[str, bool]]:
@@ -61,6 +66,8 @@ def _pieces(body: str) -> Iterator[tuple[str, bool]]:
             match token.type:
                 case "text":
                     yield token.content, False
+                case "text_special":
+                    yield token.markup, False
                 case "softbreak" | "hardbreak":
                     yield "\n", False
                 case "blockquote_open" | "blockquote_close":
@@ -69,6 +76,6 @@ def _pieces(body: str) -> Iterator[tuple[str, bool]]:
                     for index, part in enumerate(_HTML.split(token.content)):
                         yield part, index % 2 == 1
                 case "strong_open" | "strong_close" | "em_open" | "em_close":
-                    pass
+                    yield " ", False
                 case _:
                     yield "", True

@@ -5,15 +5,16 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import NewType
 
-from domain.text.defuse import close_fence, defuse
+from domain.text.defuse import PROBE, close_fence, defuse
 from domain.text.secrets import redact
 
 Markdown = NewType("Markdown", str)
 
-# GitHub takes 65,536 characters. Counting bytes also bounds history; the rest is for our frame.
+# GitHub takes 65,536 characters. Counting bytes of JSON also bounds history; the rest is for our frame.
 BODY_BYTES = 56_000
 _CUT_NOTE = "\n\n_(Cut here to fit GitHub's size limit.)_"
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]")
+_SMALLEST_PART = 200
+_CONTROL = re.compile(rf"[\x00-\x08\x0b-\x1f\ud800-\udfff{PROBE}]")
 
 
 @dataclass(frozen=True)
@@ -35,15 +36,19 @@ def compose(*blocks: str | Fold, limit: int = BODY_BYTES) -> Markdown:
     sections = [Fold(section.title, _cleaned(section.blocks)) for section in sections]
     sections = [section for section in sections if section.blocks]
 
-    frames = sum(len(folded(section.title, Markdown(""))) + 2 for section in sections)
-    shares = _shares([sum(_cost(block) for block in section.blocks) for section in sections], limit - frames)
-    bodies = [_fit(section.blocks, share) for section, share in zip(sections, shares, strict=True)]
-    return Markdown(
-        "\n\n".join(
-            folded(section.title, body) if section.title else body
-            for section, body in zip(sections, bodies, strict=True)
-        )
-    )
+    room = limit
+    # What defusing adds is known only afterwards. It cannot come first: a cut can turn code into live text.
+    while room > 0:
+        text = _fit(sections, room)
+        if (size := _size(text)) <= limit:
+            return Markdown(text)
+        room = min(room, sum(map(_section_size, sections))) * limit // size * 19 // 20
+    return Markdown("")
+
+
+def clipped(block: str, limit: int) -> str:
+    """One of many parts of a block, kept from crowding out or swallowing the others."""
+    return _cut(_clean(block), limit)
 
 
 def folded(title: str, body: Markdown) -> Markdown:
@@ -55,7 +60,7 @@ def one_line(text: str) -> str:
 
 
 def code_span(text: str) -> str:
-    text = " ".join(text.splitlines())
+    text = " ".join(text.splitlines()) or " "
     ticks = "`" * (_longest_ticks(text) + 1)
     return f"{ticks} {text} {ticks}" if "`" in text else f"`{text}`"
 
@@ -73,14 +78,21 @@ def _longest_ticks(text: str) -> int:
     return max(map(len, re.findall("`+", text)), default=0)
 
 
+def _clean(block: str) -> str:
+    return redact(_CONTROL.sub("", block)).strip()
+
+
 def _cleaned(blocks: list[str]) -> list[str]:
-    cleaned = (redact(_CONTROL.sub("", block)).strip() for block in blocks)
-    return [block for block in cleaned if block]
+    return [block for block in map(_clean, blocks) if block]
 
 
-def _cost(block: str) -> int:
-    """Bytes, with room for the separator, a closing fence and every escape that defusing could add."""
-    return len(block.encode()) + 3 * sum(map(block.count, "<@/`~")) + 8
+def _size(text: str) -> int:
+    """Bytes in a JSON string."""
+    return len(text.encode()) + sum(map(text.count, '"\\\n\t'))
+
+
+def _section_size(section: Fold) -> int:
+    return sum(map(_size, section.blocks))
 
 
 def _shares(costs: list[int], limit: int) -> list[int]:
@@ -92,23 +104,23 @@ def _shares(costs: list[int], limit: int) -> list[int]:
     return shares
 
 
-def _fit(blocks: list[str], limit: int) -> Markdown:
-    costs = [_cost(block) for block in blocks]
-    room = limit
-    # Cut first and defuse afterwards: a cut can turn the inside of a code span into live text.
-    while room > 0:
-        shares = _shares(costs, room)
-        kept = [
-            close_fence(block) if share >= cost else _cut(block, share)
-            for block, cost, share in zip(blocks, costs, shares, strict=True)
-        ]
-        text = defuse("\n\n".join(kept))
-        if len(text.encode()) <= limit:
-            return Markdown(text)
-        room = room * 3 // 4
-    return Markdown("")
+def _fit(sections: list[Fold], room: int) -> str:
+    parts = []
+    for section, share in zip(sections, _shares(list(map(_section_size, sections)), room), strict=True):
+        blocks = section.blocks
+        if share < min(_section_size(section), _SMALLEST_PART * len(blocks)):
+            blocks = ["\n\n".join(blocks)]
+        kept = map(_cut, blocks, _shares(list(map(_size, blocks)), share))
+        body = Markdown(defuse("\n\n".join(kept)))
+        parts.append(folded(section.title, body) if section.title else body)
+    return "\n\n".join(parts)
 
 
 def _cut(block: str, limit: int) -> str:
-    kept = block.encode()[: max(0, limit - len(_CUT_NOTE) - 16)].decode(errors="ignore")
+    if _size(block) <= limit:
+        return close_fence(block)
+    room = max(0, limit - _size(_CUT_NOTE))
+    kept = block[:room]
+    while (size := _size(kept)) > room:
+        kept = kept[: len(kept) * room // size]
     return close_fence(kept) + _CUT_NOTE

@@ -9,9 +9,10 @@ _SHORTEST_SECRET = 8
 _CREDENTIAL = re.compile(
     r"""
       -----BEGIN[ A-Z]{0,40}PRIVATE\ KEY[ A-Z]{0,10}-----
-        (?:(?:[\s>]|\\[nr]){0,20}[A-Za-z0-9+/=]{16,}+)++
-        (?:(?:[\s>]|\\[nr]){0,20}[A-Za-z0-9+/=]{0,15}(?:[\s>]|\\[nr]){0,20}-----END[ A-Z]{0,60}-----)?
-    | (?<![A-Za-z0-9])(?:
+        (?:(?:[\s>]|\\[nr]){0,40}(?:Proc-Type|DEK-Info|Version|Comment):[^\n\\]{0,200}+){0,8}+
+        (?:(?:[\s>"',+]|\\[nr]){0,40}[A-Za-z0-9+/=]{16,}+)++
+        (?:(?:[\s>"',A-Za-z0-9+/=]|\\[nr]){0,120}+-----END[ A-Z]{0,60}-----)?
+    | (?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?:
         gh[pousr]_[\w.-]{20,}+
       | github_pat_\w{20,}+
       | (?:sk|wk)-(?=[\w.-]{0,60}[A-Z\d])[\w.-]{20,}+
@@ -23,7 +24,8 @@ _CREDENTIAL = re.compile(
       | AIza[\w-]{35}
       | (?<![_-])eyJ[\w-]{8,}+\.eyJ[\w-]{8,}+\.[\w-]{8,}+
     )
-    | (?<=://)[^\s/:@]{1,100}+:[^\s/@]{6,}+(?=@)
+    # A password in an address, unless it is a placeholder, or a port with a query behind it.
+    | (?<=://)[^\s/:@]{0,100}+:(?![{<]|\$[{(A-Z]|\d++[?\#])[^\s/@]{6,}+(?=@)
     """,
     re.VERBOSE | re.ASCII,
 )
