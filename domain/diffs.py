@@ -44,10 +44,16 @@ class ChangedFile(Value):
         return self.patch is None and self.changes > 0
 
     def hunks(self) -> list[Hunk]:
+        """Empty unless the whole patch can be read."""
+        if not self.patch:
+            return []
         try:
-            return list(PatchSet(f"--- a/file\n+++ b/file\n{self.patch}\n")[0]) if self.patch else []
+            hunks = list(PatchSet(f"--- a/file\n+++ b/file\n{self.patch}\n")[0])
         except UnidiffParseError:
             return []
+        # The parser passes over lines that a hunk's header does not count.
+        changed = self.patch.count("\n+") + self.patch.count("\n-")
+        return hunks if changed == sum(hunk.added + hunk.removed for hunk in hunks) else []
 
 
 @dataclass(frozen=True)
@@ -82,6 +88,8 @@ class Changes:
                 unread[file.filename] = "binary or empty"
             elif len(file.patch or "") > room:
                 unread[file.filename] = "past the size limit of one review"
+            elif file.patch and not file.hunks():
+                unread[file.filename] = "its diff is malformed"
             else:
                 room -= len(file.patch or "")
         kept = [
@@ -103,19 +111,19 @@ class Changes:
 
     def find(self, path: str) -> ChangedFile | None:
         """The path as written wins, since a repository can have a real folder named `a` or `b`."""
-        written = unicodedata.normalize("NFC", path)
-        return self._by_path.get(written) or self._by_path.get(re.sub(r"^(?:[ab.]?/)", "", written))
+        for spelling in (path, re.sub(r"^[ab.]?/", "", path)):
+            if file := self._by_path.get(spelling) or self._by_path.get(_composed(spelling)):
+                return file
+            if path.startswith(("a/", "b/")) and any(known.startswith(path[:2]) for known in self._by_path):
+                break
+        return None
 
     def place(self, path: str, side: Side, start: int, end: int) -> Placement | None:
         """Where the range stands, if all of it lies in one hunk."""
         file = self.find(path)
         if file is None or not file.commentable or start > end:
             return None
-        for hunk in file.hunks():
-            lines = {
-                line.target_line_no if side == "RIGHT" else line.source_line_no: line.value.rstrip(_LINE_END)
-                for line in hunk
-            }
+        for lines in self._numbered(file, side):
             if start in lines and end in lines:
                 return Placement(
                     Anchor(
@@ -131,7 +139,24 @@ class Changes:
     def _by_path(self) -> dict[str, ChangedFile]:
         old = {file.previous_filename: file for file in self.files if file.previous_filename}
         new = {file.filename: file for file in self.files}
-        return {unicodedata.normalize("NFC", path): file for path, file in (old | new).items()}
+        return {_composed(path): file for path, file in (old | new).items()} | old | new
+
+    @cached_property
+    def _parsed(self) -> dict[tuple[str, Side], list[dict[int, str]]]:
+        return {}
+
+    def _numbered(self, file: ChangedFile, side: Side) -> list[dict[int, str]]:
+        """Each hunk's lines by number. Parsed once, as a file can have hundreds of findings."""
+        if (file.filename, side) not in self._parsed:
+            self._parsed[file.filename, side] = [
+                {
+                    number: line.value.rstrip(_LINE_END)
+                    for line in hunk
+                    if (number := line.target_line_no if side == "RIGHT" else line.source_line_no)
+                }
+                for hunk in file.hunks()
+            ]
+        return self._parsed[file.filename, side]
 
     def _annotated(self, file: ChangedFile) -> Iterable[str]:
         origin = f" from {_quoted(file.previous_filename)}" if file.previous_filename else ""
@@ -147,18 +172,28 @@ class Changes:
 
 def fill_patches(files: list[ChangedFile], whole_diff: str) -> list[ChangedFile]:
     """Supply the patches that the file list left out. Blob ids match them without unquoting paths."""
-    patches = {}
+    by_blob: dict[str, dict[str, str]] = {}
     for section in whole_diff.split("\ndiff --git "):
         header, found, hunks = section.partition("\n@@ ")
         if found and (blobs := _BLOB_IDS.search(header)):
-            patches[(blobs[2] if blobs[2].strip("0") else blobs[1])[:7]] = f"@@ {hunks}".removesuffix("\n")
+            blob = (blobs[2] if blobs[2].strip("0") else blobs[1])[:7]
+            by_blob.setdefault(blob, {})[header.partition("\n")[0]] = f"@@ {hunks}".removesuffix("\n")
+
+    def patch_of(file: ChangedFile) -> str | None:
+        """Files with the same content share a blob id, and then only the path tells them apart."""
+        sections = by_blob.get((file.sha or "")[:7], {})
+        named = (patch for title, patch in sections.items() if title.endswith(f" b/{file.filename}"))
+        return next(iter(sections.values()) if len(sections) == 1 else named, None)
+
     return [
         # GitHub refuses comments on a file whose diff it will not show.
-        file.model_copy(update={"patch": patches.get((file.sha or "")[:7]), "commentable": False})
-        if file.lacks_patch
-        else file
+        file.model_copy(update={"patch": patch_of(file), "commentable": False}) if file.lacks_patch else file
         for file in files
     ]
+
+
+def _composed(path: str) -> str:
+    return unicodedata.normalize("NFC", path)
 
 
 def _quoted(path: str) -> str:

@@ -9,13 +9,15 @@ from pydantic import Field
 from domain.diffs import Changes, Placement, Side
 from domain.effects import InlineComment
 from domain.roles.definition import AgentValue, Lowered, Uppered
-from domain.text.compose import code_block, code_span, compose
-from domain.text.secrets import REDACTED, redact
+from domain.text.compose import Markdown, clipped, code_block, code_span, compose
+from domain.text.secrets import REDACTED
 
 _MOST_INLINE = 50
 _INLINE_BYTES = 8_000
 # With both summaries, this keeps a review under the 256 KB that a workflow's history may carry.
 _ALL_INLINE_BYTES = 80_000
+_SUGGESTION_FENCE = re.compile(r"(```|~~~)[ \t]*+(?:suggestion|[a-z]*+&#)[^\n`]*+", re.IGNORECASE)
+_BLOCK_START = re.compile(r"```|~~~|[>|]|(?:#+|[-*+]|\d+[.)]) ")
 
 
 class Severity(StrEnum):
@@ -62,7 +64,7 @@ def lay_out(findings: list[Finding], changes: Changes) -> Layout:
         comment = _inline(finding, changes) if len(inline) < _MOST_INLINE and room > 0 else None
         if comment:
             inline.append(comment)
-            room -= len(comment.body.encode())
+            room -= len(comment.model_dump_json().encode())
         else:
             elsewhere.append(finding)
     return Layout(inline, elsewhere, ordered)
@@ -71,7 +73,7 @@ def lay_out(findings: list[Finding], changes: Changes) -> Layout:
 def in_summary(finding: Finding) -> str:
     lines = dict.fromkeys(str(line) for line in (finding.start_line, finding.line) if line)
     place = code_span(f"{finding.path}:{'-'.join(lines)}" if lines else finding.path)
-    code = f"\n\n{code_block(finding.suggestion)}" if finding.suggestion else ""
+    code = f"\n\n{clipped(code_block(finding.suggestion), _INLINE_BYTES)}" if finding.suggestion else ""
     return f"{_BADGES[finding.severity]} {place}\n\n{_body(finding)}{code}"
 
 
@@ -91,30 +93,35 @@ def _inline(finding: Finding, changes: Changes) -> InlineComment | None:
     if placement is None:
         return None
     body = _body(finding)
-    # A fence opens only at the start of a line.
-    separator = "\n\n" if body.startswith(("```", "~~~")) else " "
+    # A fence, list or table opens only at the start of a line.
+    separator = "\n\n" if _BLOCK_START.match(body) else " "
     text = f"{_BADGES[finding.severity]}{separator}{body}"
-    return InlineComment(
-        anchor=placement.anchor, body=compose(text, _suggestion(finding, placement), limit=_INLINE_BYTES)
-    )
+    return InlineComment(anchor=placement.anchor, body=_with_suggestion(text, finding, placement))
 
 
 def _body(finding: Finding) -> str:
     """Only the `suggestion` field is checked against the diff, so only it may become a one-click change."""
-    return re.sub(r"(?i)(```|~~~)[ \t]*suggestion\b", r"\1", finding.body.strip())
+    return _SUGGESTION_FENCE.sub(r"\1text", clipped(finding.body, _INLINE_BYTES))
 
 
-def _suggestion(finding: Finding, placement: Placement) -> str:
-    if finding.suggestion is None:
-        return ""
-    code = finding.suggestion.replace("\r\n", "\n").removesuffix("\n")
-    proposed = code.split("\n")
-    if proposed == placement.lines:
-        return ""
-    repeats_neighbour = bool(code) and (
+def _with_suggestion(text: str, finding: Finding, placement: Placement) -> Markdown:
+    written = (finding.suggestion or "").replace("\r\n", "\n")
+    code = written.removesuffix("\n")
+    proposed = code.split("\n") if written else []
+    if finding.suggestion is None or proposed == placement.lines:
+        return compose(text, limit=_INLINE_BYTES)
+    if finding.side == "RIGHT" and REDACTED not in code and not _is_slip(proposed, placement):
+        block = code_block(code, "suggestion")
+        # One click would commit whatever the gate cut or changed.
+        if (body := compose(text, block, limit=_INLINE_BYTES)).endswith(block):
+            return body
+    return compose(text, code_block(code) if code else "", limit=_INLINE_BYTES)
+
+
+def _is_slip(proposed: list[str], placement: Placement) -> bool:
+    """The agent repeated a line next to the range, or wrapped the code in a fence."""
+    return bool(proposed) and (
         placement.lines[0] != proposed[0] == placement.before
         or placement.lines[-1] != proposed[-1] == placement.after
+        or (proposed[0].startswith("```") and proposed[-1] == "```" and "```" not in placement.lines[0])
     )
-    arrives_whole = REDACTED not in redact(code) and len(code.encode()) < _INLINE_BYTES // 3
-    applies = finding.side == "RIGHT" and arrives_whole and not repeats_neighbour
-    return code_block(code, "suggestion" if applies else "")

@@ -11,7 +11,7 @@ _WELL_KNOWN = re.compile(
       | Package\.resolved | (?:yarn|bun|deno|Cargo|Gemfile|Pipfile|poetry|pdm|uv|pixi|composer)\.lock
       | (?:Podfile|pubspec|flake|mix)\.lock
       | [^/]*\.(?:min\.js|min\.css|js\.map|css\.map|pb\.go) | [^/]*_pb2(?:_grpc)?\.pyi?
-    )$""",
+    )\Z""",
     re.VERBOSE,
 )
 _MARKS = {
@@ -19,6 +19,7 @@ _MARKS = {
     "linguist-generated=true": True,
     "linguist-generated=false": False,
     "-linguist-generated": False,
+    "!linguist-generated": False,
 }
 
 

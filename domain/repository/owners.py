@@ -36,6 +36,8 @@ class Owners:
 
 def path_matcher(pattern: str) -> re.Pattern[str]:
     """A pattern as CODEOWNERS reads it. Brackets are plain characters there, unlike in the library."""
+    # The library would want two slashes in a row for this.
+    pattern = re.sub(r"/\*\*/\Z", "/**", pattern)
     return path_to_regex(
         re.sub(r"\\.|([\[\]])", lambda found: f"\\{found[1]}" if found[1] else found[0], pattern)
     )
@@ -44,7 +46,7 @@ def path_matcher(pattern: str) -> re.Pattern[str]:
 def parse_owners(path: str, text: str) -> Owners:
     is_stakeholders = path.endswith("STAKEHOLDERS")
     rules, problems = [], []
-    for number, line in enumerate(text.splitlines(), start=1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         words = _WORD.findall(re.split(r"(?:^|\s)#", line, maxsplit=1)[0])
         if not words:
             continue
@@ -55,8 +57,15 @@ def parse_owners(path: str, text: str) -> Owners:
             problems.append(Problem(path, number, message))
         if pattern.startswith("!"):
             problems.append(Problem(path, number, "a pattern cannot be negated."))
+        elif is_stakeholders and not written and _OWNER.fullmatch(pattern):
+            problems.append(Problem(path, number, "a rule starts with a pattern; write `*` for every file."))
         elif owners or not (is_stakeholders or stray):
-            # In STAKEHOLDERS a pattern is also a shell glob, whose `*` crosses folders, as in oz-for-oss.
-            glob = [re.compile(rf"\A{fnmatch.translate(pattern.lstrip('/'))}")] if "/" in pattern else []
-            rules.append(Rule(pattern, owners, [path_matcher(pattern), *(glob if is_stakeholders else [])]))
+            globs = [_shell_glob(pattern)] if is_stakeholders else []
+            rules.append(Rule(pattern, owners, [path_matcher(pattern), *globs]))
     return Owners(rules, problems)
+
+
+def _shell_glob(pattern: str) -> re.Pattern[str]:
+    """As oz-for-oss reads it: on the whole path, where `*` crosses folders, or with no `/` on the name."""
+    start = r"\A" if "/" in pattern else r"(?<![^/])(?=[^/]*\Z)"
+    return re.compile(start + fnmatch.translate(pattern.lstrip("/")))

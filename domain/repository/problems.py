@@ -49,6 +49,8 @@ def invalid(path: str, root: yaml.Node | None, error: ValidationError) -> Broken
         "model_type": "must be a mapping of keys to values",
         "dict_type": "must be a mapping of keys to values",
     }.get(first["type"], f"is not valid: {first['msg'].removeprefix('Value error, ')}")
+    if first["type"] == "literal_error" and isinstance(first["input"], str):
+        message += f", not the text {first['input']!r}"
     return BrokenFileError(path, line_of(root, first["loc"]), f"{where} {message}.")
 
 

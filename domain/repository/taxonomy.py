@@ -2,12 +2,13 @@
 
 import json
 import re
-from typing import Annotated
+from typing import Annotated, Any
 
 import yaml
-from pydantic import AfterValidator, StringConstraints, ValidationError
+from pydantic import AfterValidator, StringConstraints, ValidationError, model_validator
 
-from domain.repository.problems import BrokenFileError, invalid
+from domain.repository.problems import BrokenFileError, invalid, nearest
+from domain.text.compose import code_span
 from domain.value import Value
 
 
@@ -21,6 +22,15 @@ def _colour(text: str) -> str:
 class LabelStyle(Value):
     color: Annotated[str, AfterValidator(_colour)] | None = None
     description: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_misspelt_key(cls, data: Any) -> Any:
+        """oz-for-oss allows other keys here, so only a near miss is an error."""
+        for key in data if isinstance(data, dict) else ():
+            if (meant := nearest(key, list(cls.model_fields))) and meant != key:
+                raise ValueError(f"write `{meant}`, not {code_span(key)}")
+        return data
 
 
 class Taxonomy(Value):
@@ -36,12 +46,14 @@ def parse_taxonomy(path: str, text: str) -> Taxonomy:
         raise BrokenFileError(path, error.lineno, f"this is not JSON: {error.msg}.") from error
     except ValidationError as error:
         raise invalid(path, _positions(text), error) from error
+    except (ValueError, RecursionError) as error:
+        raise BrokenFileError(path, 1, f"this JSON cannot be read: {error}") from error
 
 
 def _positions(text: str) -> yaml.Node | None:
     """JSON is nearly always YAML too, and YAML's parser keeps line numbers."""
     try:
         root: yaml.Node | None = yaml.compose(text.replace("\t", " "), yaml.SafeLoader)
-    except yaml.YAMLError:
+    except (yaml.YAMLError, RecursionError):
         return None
     return root
