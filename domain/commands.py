@@ -34,7 +34,7 @@ def hear(body: str, handles: tuple[str, ...]) -> Heard:
     lowered = body.lower()
     if not any(word.lower() in lowered for word in (*SLASH_COMMANDS, *handles)):
         return Heard()
-    spoken = _spoken_text(body.removeprefix("\ufeff"))
+    spoken = spoken_text(body.removeprefix("\ufeff"))
     return Heard(*(bool(pattern.search(spoken)) for pattern in _patterns(handles)))
 
 
@@ -46,7 +46,7 @@ def _patterns(handles: tuple[str, ...]) -> list[re.Pattern[str]]:
     return [re.compile(f"{_START}(?a:{form}){_END}", re.IGNORECASE) for form in (review, verify, mention)]
 
 
-def _spoken_text(body: str) -> str:
+def spoken_text(body: str) -> str:
     """The author's own words: no quotes, code or hidden comments."""
     spoken = []
     quoted = 0

@@ -12,6 +12,8 @@ from domain.text.compose import Markdown, folded
 from domain.value import Value
 
 GITHUB_BODY_LIMIT = 65_536
+# A later run puts its status above the result.
+_STATUS_ROOM = 5_000
 _FOOTER = "<sub>Posted by ozflow. An agent's work can be wrong."
 # Anchored to the end, where no agent's text can stand.
 _MARKER = re.compile(
@@ -19,7 +21,7 @@ _MARKER = re.compile(
     r'"issue":\d+(?:,"run_id":"(?P<run_id>[\w-]+)")?\} -->\s*\Z'
 )
 _RESULT = re.compile(
-    rf"<!-- ozflow:(?P<kind>report|questions|answer) -->\s*(?P<text>.*?)\s*{re.escape(_FOOTER)}", re.DOTALL
+    rf"<!-- ozflow:(?P<kind>report|questions|answer) -->(?P<text>.*){re.escape(_FOOTER)}", re.DOTALL
 )
 _PLAIN_URL = re.compile(r"https?://[\w.~:/?#@&=%+-]{1,500}", re.ASCII)
 
@@ -95,7 +97,7 @@ def render_result(request: Request, result: Result, session: str | None, earlier
         return plain
     questions = folded("Earlier questions", earlier.result.text)
     full = _framed(request, [_result_section(result), questions], session)
-    return full if len(full) < GITHUB_BODY_LIMIT else plain
+    return full if len(full) < GITHUB_BODY_LIMIT - _STATUS_ROOM else plain
 
 
 def render_restored(request: Request, result: Result, run_id: str) -> str:
@@ -113,7 +115,7 @@ def render_signed(text: Markdown, marker: str) -> str:
 
 def result_in(body: str) -> Result | None:
     found = _RESULT.search(body)
-    return Result(kind=ResultKind(found["kind"]), text=Markdown(found["text"])) if found else None
+    return Result(kind=ResultKind(found["kind"]), text=Markdown(found["text"].strip())) if found else None
 
 
 def readable(body: str) -> str:

@@ -209,7 +209,7 @@ def _written(
         return _Match(
             f"the reporter replied on a {names.labels.needs_info} issue", Trigger.REPLY, Role.TRIAGE
         )
-    return _Match("no mention")
+    return _Match("no command or mention that applies to an issue")
 
 
 def _written_on_pull_request(surface: Surface, heard: Heard, comment: CommentPayload) -> _Match:

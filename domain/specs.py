@@ -9,8 +9,11 @@ _MOST_SPEC_FILES = 20
 _ISSUE_BRANCH = re.compile(r"(?:^|/)(?:spec|implement)-issue-(\d{1,9})(?:$|[/-])")
 _SPEC_FILE = re.compile(r"specs/GH(\d{1,9})/(?:product|tech)\.md")
 _REFERENCE = re.compile(
-    r"\b(?:clos\w+|fix\w*|resolv\w+|ref\w*|related(?: issue| to)?):? +#(\d{1,9})\b", re.IGNORECASE
+    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?|reference[sd]?|related(?: issue| to)?)"
+    r":? +#(\d{1,9})\b",
+    re.IGNORECASE,
 )
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def spec_paths(issue: int) -> tuple[str, ...]:
@@ -66,7 +69,7 @@ def _issues_named(branch: str, paths: list[str], closes: list[int], body: str) -
     by_convention = _ISSUE_BRANCH.findall(branch) + [
         found[1] for path in paths if (found := _SPEC_FILE.fullmatch(path))
     ]
-    return {int(number) for number in by_convention or closes or _REFERENCE.findall(body)}
+    return {int(number) for number in by_convention or closes or _REFERENCE.findall(_HIDDEN.sub("", body))}
 
 
 def is_prose(path: str) -> bool:

@@ -20,6 +20,8 @@ from workflows.client import Workflows
 
 # The SDK's own retries would run for about as long as GitHub waits in all.
 _TEMPORAL_SECONDS = 4
+# Parsing hostile Markdown of GitHub's full length can take half a second, which others must not wait for.
+_LONG_COMMENT = 4_000
 _DELIVERY_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
 log = structlog.get_logger()
@@ -38,7 +40,7 @@ def create_app(secret: str, names: Callable[[], Names], workflows: Workflows) ->
         if not _DELIVERY_ID.fullmatch(delivery):
             delivery = hashlib.sha256(body).hexdigest()[:32]
 
-        routed = _route(name, delivery, body, names())
+        routed = await _route(name, delivery, body, names())
         if routed.event:
             await _from_temporal(workflows.deliver(routed.event), delivery=delivery)
         answer = {"workflow": routed.workflow, "reason": routed.reason, "delivery": delivery}
@@ -65,7 +67,7 @@ def create_app(secret: str, names: Callable[[], Names], workflows: Workflows) ->
     return app
 
 
-def _route(name: str, delivery: str, body: bytes, names: Names) -> Route:
+async def _route(name: str, delivery: str, body: bytes, names: Names) -> Route:
     try:
         payload = Payload.model_validate_json(body)
     except ValidationError as error:
@@ -73,8 +75,11 @@ def _route(name: str, delivery: str, body: bytes, names: Names) -> Route:
         if not where:
             raise HTTPException(400, "the body is not a JSON object") from None
         return Route(f"the payload's `{'.'.join(map(str, where))}` is not what this event should hold")
-    routed = route(name, delivery, payload, names)
     said = payload.comment or payload.review
+    if said and len(said.body) > _LONG_COMMENT:
+        routed = await asyncio.to_thread(route, name, delivery, payload, names)
+    else:
+        routed = route(name, delivery, payload, names)
     if names.app_slug is None and routed.event is None and said and "@" in said.body and not said.user.is_bot:
         # It may be a mention of the App. Failing the delivery keeps it available for redelivery.
         raise HTTPException(503, "the App's own name has not been read from GitHub yet")

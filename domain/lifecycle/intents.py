@@ -2,7 +2,7 @@
 
 import re
 
-from domain.commands import _spoken_text as spoken_text
+from domain.commands import spoken_text
 from domain.events import Role
 
 _COURTESY = r"(?:[\s,:]*+(?:please|pls|kindly|now|(?:can|could|would|will) you|go ahead and)\b)*+[\s,:/]*+"

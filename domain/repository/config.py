@@ -78,6 +78,9 @@ def parse_config(path: str, text: str) -> tuple[Config, list[Problem]]:
         mark = error.problem_mark or error.context_mark
         started = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
         raise BrokenFileError(path, mark.line + 1 if mark else 1, f"{error.problem}{started}.") from error
+    except yaml.reader.ReaderError as error:
+        line = text.count("\n", 0, error.position) + 1
+        raise BrokenFileError(path, line, "YAML does not allow a control character.") from error
     except (yaml.YAMLError, ValueError, RecursionError) as error:
         raise BrokenFileError(path, 1, f"this is not YAML: {error}") from error
     warnings = _check_keys(path, root, Config)

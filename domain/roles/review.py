@@ -40,8 +40,8 @@ class ReviewResult(AgentValue):
 
     @property
     def passes(self) -> bool:
-        has_critical = any(finding.severity is Severity.CRITICAL for finding in self.comments)
-        return self.verdict == "APPROVE" and not has_critical
+        is_grave = any(each.severity in (Severity.CRITICAL, Severity.IMPORTANT) for each in self.comments)
+        return self.verdict == "APPROVE" and not is_grave
 
 
 def brief(facts: Facts) -> Brief:
@@ -77,9 +77,7 @@ def plan(result: ReviewResult, facts: Facts) -> list[Effect]:
         return compose(
             result.body,
             headline,
-            "\n\n".join(
-                ["### Findings without a line in the diff", *map(in_summary, findings)] if findings else []
-            ),
+            "\n\n".join(["### Further findings", *map(in_summary, findings)] if findings else []),
             *_unread(facts.context.changes),
             "Comment `/oz-review` for another review.",
         )

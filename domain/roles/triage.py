@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from domain.comments import ResultKind
-from domain.effects import Effect
+from domain.effects import ChangeLabels, Effect
 from domain.events import Trigger
 from domain.facts import EarlierIssue, Facts, Need
 from domain.labelling import catalogue, plan_labels
@@ -128,18 +128,19 @@ def plan(result: TriageResult, facts: Facts) -> list[Effect]:
     matches = _matches(result, facts)
     is_duplicate = any(issue.is_open for issue, _ in matches)
     questions = [] if is_duplicate else _questions(result)
+    labels = plan_labels(result.labels, facts, asks=bool(questions), duplicate=is_duplicate)
     report = outcome(
         facts,
         ResultKind.QUESTIONS if questions else ResultKind.REPORT,
         result.summary,
         "" if is_duplicate else result.statements,
         *(_match_text(issue, match) for issue, match in matches),
-        _question_list(questions),
+        _question_list(questions, _reply_hint(labels, facts)),
         problems,
         Fold("Maintainer details", _details(result, questions, facts)),
     )
     # Labels go first: a quick reply to our questions has to find `needs-info` already there.
-    return [*plan_labels(result.labels, facts, asks=bool(questions), duplicate=is_duplicate), report]
+    return [*labels, report]
 
 
 def _matches(result: TriageResult, facts: Facts) -> list[tuple[EarlierIssue, Match]]:
@@ -168,11 +169,20 @@ def _numbered(lines: list[str]) -> str:
     return "\n".join(f"{number}. {one_line(line)}" for number, line in enumerate(lines, start=1))
 
 
-def _question_list(questions: list[Question]) -> str:
+def _reply_hint(changes: list[ChangeLabels], facts: Facts) -> str:
+    """A plain reply is heard only under `needs-info`, which we never restore once a person removed it."""
+    labels = [*facts.thread.label_names, *(label.name for change in changes for label in change.add)]
+    mention = (
+        "" if has_label(labels, facts.names.labels.needs_info) else f", mentioning `@{facts.names.handle}`,"
+    )
+    return f"Reply here{mention} and the issue is assessed again."
+
+
+def _question_list(questions: list[Question], hint: str) -> str:
     if not questions:
         return ""
     listed = _numbered([each.question for each in questions])
-    return f"To take this further, please tell us:\n\n{listed}\n\nReply here and the issue is assessed again."
+    return f"To take this further, please tell us:\n\n{listed}\n\n{hint}"
 
 
 def _details(result: TriageResult, questions: list[Question], facts: Facts) -> list[str]:

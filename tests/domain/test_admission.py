@@ -69,7 +69,7 @@ def test_these_start(given):
         "a bystander's mention": (facts(triage(Trigger.MENTION, sender=OUTSIDER)), "write access", True),
         "a bystander's command": (review_facts(Trigger.COMMAND, sender=OUTSIDER), "write access", True),
         "two ghosts": (facts(triage(Trigger.MENTION, sender=GHOST), author=GHOST), "write access", True),
-        "merged": (review_facts(Trigger.COMMAND, trusted=True, state="MERGED"), "closed", True),
+        "merged": (review_facts(Trigger.COMMAND, trusted=True, state="MERGED"), "merged", True),
         "broken config": (facts(files={CONFIG: "\nversion: 2"}), f"`{CONFIG}`, line 2", True),
         "unreadable config": (review_facts(files={CONFIG: None}), "then comment `/oz-review`", True),
     },

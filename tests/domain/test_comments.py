@@ -10,10 +10,11 @@ from domain.comments import (
     render_notice,
     render_restored,
     render_result,
-    render_review,
+    render_signed,
     render_status,
     result_in,
     run_marker,
+    write_marker,
 )
 from domain.effects import ShowResult
 from domain.events import Role, Trigger
@@ -55,7 +56,7 @@ def test_a_comment_addresses_the_requester_links_the_session_and_ends_in_the_mar
 
 @table("sender", {"bot": OTHER_BOT, "ghost": GHOST})
 def test_only_people_are_addressed(sender):
-    assert "@" not in render_notice(request(sender=sender), compose("No."))
+    assert "@" not in render_notice(request(sender=sender), compose("No."), "", addressed=True)
 
 
 @table(
@@ -86,7 +87,7 @@ def test_a_result_is_read_back_as_it_was_written(text, kind):
 
 def test_our_footer_quoted_in_code_does_not_end_the_result():
     """Cut there, the span would stay open, and its mention would be live when the result is shown again."""
-    footer = render_review(FIRST, "").split("\n")[0]
+    footer = render_signed("", "").split("\n")[0]
     shown = result(f"`@someone {footer}`")
     assert result_in(posted(shown)) == shown
 
@@ -115,7 +116,7 @@ def test_a_marker_counts_only_in_our_own_comment(author, counts):
     {
         "an answer": posted(result(kind=ResultKind.ANSWER)),
         "another role's": posted(result(), request(Role.REVIEW)),
-        "a notice": render_notice(FIRST, compose("No.")),
+        "a notice": render_notice(FIRST, compose("No."), write_marker("notice", FIRST), addressed=True),
         "one that oz-for-oss left": f"Done.\n\n{run_marker(FIRST)}",
         "one with the marker in the middle": f"{posted(result())}\n\nMore.",
     },

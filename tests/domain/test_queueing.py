@@ -139,7 +139,7 @@ def test_which_events_stop_a_run(news, asked, outcome):
     },
 )
 def test_which_states_stop_a_run(asked, state, head, outcome):
-    stop = stop_for_state(facts(asked, state=state, pull_fields={"head": head}).snapshot, asked, HEAD)
+    stop = stop_for_state(facts(asked, state=state, pull_fields={"head": head}), HEAD)
     assert (stop and stop.outcome) == outcome
 
 

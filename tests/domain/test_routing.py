@@ -132,7 +132,6 @@ def test_these_name_a_workflow(webhook, workflow):
         "a null assignee": (assigned(None, labels=[TO_SPEC]), "not oz-agent"),
         "self-assignment": (assigned(labels=[TO_SPEC], sender="oz-agent"), "a bot"),
         "a bot's assignment": (assigned(labels=[TO_SPEC], sender="x[bot]"), "a bot"),
-        "assigned, not ready": (assigned(), "no ready label"),
         "another label on a ready issue": (labeled("bug", labels=[TO_SPEC]), "starts nothing"),
         "auto-implement added later": (labeled("auto-implement"), "starts nothing"),
         "a null label": (issue("labeled", label=None), "starts nothing"),
@@ -179,6 +178,11 @@ def test_these_are_ignored_with_a_reason(webhook, reason):
     answer = routed(webhook)
     assert (answer.event, answer.workflow) == (None, None)
     assert reason in answer.reason
+
+
+def test_an_assignment_without_a_ready_label_is_passed_on_to_be_explained():
+    answer = routed(assigned())
+    assert (answer.workflow, answer.event.trigger) == (None, Trigger.ASSIGNMENT)
 
 
 def test_a_push_and_a_closed_issue_are_reported_but_start_nothing():

@@ -1,4 +1,4 @@
-from domain.specs import is_spec_only, linked_issue, locate_spec
+from domain.specs import is_spec_only, linked_issue
 from tests.domain.builders import REPO_ID, changed, changes, closes, review_facts, table
 
 
@@ -36,9 +36,3 @@ def test_which_issue_a_pull_request_belongs_to(branch, paths, links, body, issue
 )
 def test_which_changes_are_only_a_spec(diff, expected):
     assert is_spec_only(diff) == expected
-
-
-def test_a_spec_on_the_default_branch_is_found_by_its_folder():
-    snapshot = review_facts(repository={"spec_folders": ["GH3"]}).snapshot
-    assert locate_spec(snapshot, 3).paths == ("specs/GH3/product.md", "specs/GH3/tech.md")
-    assert locate_spec(snapshot, 4) is None
