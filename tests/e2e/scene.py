@@ -1,8 +1,13 @@
 """A repository, its people, and what ozflow did there."""
 
 import json
+from contextlib import contextmanager
 from uuid import uuid4
 
+from cli.demo.deployment import until
+from domain.names import Names
+from domain.payloads import Payload
+from domain.routing import route
 from standins.oz.switches import Script
 
 QUICK = {
@@ -13,6 +18,20 @@ QUICK = {
 REPORT = (
     "Calling average([]) in widgets/pricing.py crashes with ZeroDivisionError, where I expected to get 0."
 )
+
+
+def attached(run, name):
+    content = run.task.attachments[name].decode()
+    return json.loads(content) if name.endswith(".json") else content
+
+
+def run_id_of(run):
+    """The id of the workflow that started an Oz run."""
+    return run.title.rpartition(" ")[2].removesuffix("]")
+
+
+def finding(path="widgets/tax.py", line=1, severity="important", body="This is wrong.", **more):
+    return {"path": path, "line": line, "severity": severity, "body": body, **more}
 
 
 class Scene:
@@ -51,6 +70,33 @@ class Scene:
 
     def returns(self, name, result, times=None, **how):
         return self.script(times, files={name: json.dumps(result).encode()}, **how)
+
+    def triage_returns(self, times=1, how=None, **result):
+        return self.returns("triage_result.json", {"summary": "An assessment.", **result}, times, **how or {})
+
+    def review_returns(self, *findings, verdict="APPROVE", times=1, how=None, **result):
+        review = {"verdict": verdict, "body": "An assessment.", "comments": findings, **result}
+        return self.returns("review.json", review, times, **how or {})
+
+    @contextmanager
+    def unheard(self):
+        """What happens in the block reaches ozflow by no webhook."""
+        self.github.webhooks.drop(self.repo)
+        yield
+        self.github.webhooks.resume(self.repo)
+
+    def event_of(self, delivery):
+        """What the gateway would make of a delivery."""
+        return route(delivery.event, delivery.guid, Payload.model_validate(delivery.payload), Names()).event
+
+    def workflow_of(self, run):
+        return self.deployment.temporal.get_workflow_handle(run_id_of(run))
+
+    async def until_said(self, number, words):
+        async def look():
+            return next((body for body in await self.said(number) if words in body), None)
+
+        return await until(look)
 
     async def run_in(self, state="INPROGRESS", index=0):
         return await self.oz.wait_for_run(self.repo.full_name, state=state, index=index)
