@@ -119,6 +119,8 @@ class Event(Value):
     head: str | None = None
     left_head: str | None = None
     merged: bool = False
+    likely_issue: int | None = None
+    """A guess that lets the first query bring the spec along."""
 
     @property
     def cause(self) -> str:

@@ -212,6 +212,12 @@ class Need(Enum):
 
 
 @dataclass(frozen=True)
+class Blob:
+    oid: str
+    text: str | None
+
+
+@dataclass(frozen=True)
 class Snapshot:
     """What one query shows."""
 
@@ -221,6 +227,8 @@ class Snapshot:
     pull: Pull | None = None
     source: Post | None = None
     label_history: list[LabelChange] = field(default_factory=list)
+    at_hand: dict[tuple[str, str], Blob | None] = field(default_factory=dict)
+    """Files that were read on a guess, by commit and path. `None` where there is no such file."""
 
 
 @dataclass(frozen=True)

@@ -99,6 +99,6 @@ class Journal(BaseModel):
             # Only a reply or a push brings something that a run already under way has not seen.
             if request.trigger not in (Trigger.REPLY, Trigger.PUSH) and run.ended >= received:
                 return run
-            if not run.trigger.is_written and run.started >= received:
+            if (run.role is Role.REVIEW or not run.trigger.is_written) and run.started >= received:
                 return run
         return None

@@ -24,11 +24,13 @@ class LabelPayload(Value):
 
 class HeadPayload(Value):
     sha: str | None = None
+    ref: Text = ""
 
 
 class ThreadPayload(Value):
     number: int
     state: str = "open"
+    body: Text = ""
     draft: bool | None = False
     merged: bool | None = False
     head: HeadPayload = HeadPayload()

@@ -7,6 +7,7 @@ from domain.commands import Heard, hear
 from domain.events import Event, Request, Role, Source, Subject, Surface, Trigger
 from domain.names import Names, has_label
 from domain.payloads import CommentPayload, Payload, ThreadPayload
+from domain.specs import likely_issue
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,7 @@ def route(name: str, delivery: str, payload: Payload, names: Names) -> Route:
         label=payload.label.name if payload.label else None,
         head=thread.head.sha,
         merged=bool(thread.merged),
+        likely_issue=likely_issue(thread.head.ref, thread.body) if is_pull else None,
         left_head=payload.before,
     )
     return Route(

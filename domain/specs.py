@@ -64,6 +64,10 @@ def linked_issue(snapshot: Snapshot, repo_id: int, paths: list[str]) -> int | No
     return named.pop() if len(named) == 1 else None
 
 
+def likely_issue(branch: str, body: str) -> int | None:
+    return min(_issues_named(branch, [], [], body), default=None)
+
+
 def _issues_named(branch: str, paths: list[str], closes: list[int], body: str) -> set[int]:
     """The first kind of evidence that names any issue decides."""
     by_convention = _ISSUE_BRANCH.findall(branch) + [

@@ -20,13 +20,20 @@ _LONGEST_DEADLINE = timedelta(hours=48)
 _LABELS, _TIMINGS = TriggerLabels(), Timings()
 
 
+def _expanded(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("names no user's home folder; write `~/` for your own") from None
+
+
 def _private_key(setting: SecretStr) -> SecretStr:
     text = setting.get_secret_value()
     try:
         pem = (
             text.replace("\\n", "\n")
             if "-----BEGIN" in text
-            else Path(text).expanduser().read_text("utf-8-sig")
+            else _expanded(Path(text)).read_text("utf-8-sig")
         )
         key = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
     except (OSError, ValueError, TypeError, UnsupportedAlgorithm):
@@ -125,7 +132,7 @@ class WorkerSettings(Settings):
         Literal["VIEWER", "EDITOR"] | None, BeforeValidator(lambda word: word and _sharing(word))
     ] = None
 
-    ozflow_state_dir: Annotated[Path, AfterValidator(Path.expanduser)] = user_state_path("ozflow")
+    ozflow_state_dir: Annotated[Path, AfterValidator(_expanded)] = user_state_path("ozflow")
     ozflow_git_cache_megabytes: Annotated[int, Field(ge=0)] = 2000
 
     oz_in_flight_max_age_seconds: Seconds | None = None

@@ -40,7 +40,7 @@ log = structlog.get_logger()
 async def run_worker(
     settings: WorkerSettings, client: Client, app: GitHubApp, stopping: asyncio.Event
 ) -> None:
-    queue, oz = settings.ozflow_task_queue, OzRuntime(settings)
+    queue, oz = settings.ozflow_task_queue, await asyncio.to_thread(OzRuntime, settings)
     reader = Reader(app, settings.names)
     agents = AgentActivities(reader, oz, settings.secrets)
     workflows = Workflows(client, queue)

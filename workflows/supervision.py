@@ -5,7 +5,13 @@ from contextlib import suppress
 
 from temporalio import workflow
 from temporalio.common import SearchAttributePair, TypedSearchAttributes, WorkflowIDReusePolicy
-from temporalio.exceptions import ChildWorkflowError, FailureError, WorkflowAlreadyStartedError
+from temporalio.exceptions import (
+    ApplicationError,
+    CancelledError,
+    ChildWorkflowError,
+    FailureError,
+    WorkflowAlreadyStartedError,
+)
 
 from domain.journal import Outcome
 from domain.stops import Stop
@@ -49,4 +55,9 @@ async def supervise(run: Run, stop: Callable[[], Stop | None]) -> RunReport:
     try:
         return await run
     except ChildWorkflowError as error:
+        if isinstance(error.cause, CancelledError):
+            return RunReport(outcome=Outcome.CANCELLED, step="cancelled in Temporal")
+        # A failed run may have posted a blocking review first, and only its own report says so.
+        if isinstance(error.cause, ApplicationError) and error.cause.type == "RunFailed":
+            return RunReport.model_validate(error.cause.details[0])
         return RunReport(outcome=Outcome.FAILED, step=cause_of(error))

@@ -1,21 +1,15 @@
 """Reads files by path, many to a call."""
 
-from dataclasses import dataclass
 from typing import Any
 
 from activities.github import documents
 from activities.github.client import RepositoryClient
 from activities.github.shapes import entries, text_of
+from domain.facts import Blob
 from domain.repository.files import SKILL_FOLDER, VERIFY_GUIDES
 from domain.repository.verification import Verification, parse_verification
 
 _BLOBS_A_CALL = 100
-
-
-@dataclass(frozen=True)
-class Blob:
-    oid: str
-    text: str | None
 
 
 async def read_blobs(github: RepositoryClient, revision: str, paths: list[str]) -> dict[str, Blob]:

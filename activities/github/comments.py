@@ -38,13 +38,16 @@ async def show_result(effect: ShowResult, writing: Writing) -> Receipt:
             elif reference != board.comment:
                 progress.append(reference)
 
-    if posted is None and len(progress) == 1 and not (board.earlier and board.earlier.result):
+    if posted is None and len(progress) == 1:
+        restored = _restored(writing, progress[0])
         reply = await writing.github.graphql(
             documents.REPLACE_COMMENT,
-            optional=("removed",),
+            optional=("removed", "restored"),
             thread=effect.thread_node_id,
             body=body,
             old=progress[0].node_id,
+            restores=bool(restored),
+            restored=restored,
         )
         return Receipt(url=reply["addComment"]["commentEdge"]["node"]["url"])
     posted = posted or await _create(writing, body)
@@ -80,12 +83,18 @@ async def _put(writing: Writing, body: str) -> Receipt:
 
 
 async def _retire(writing: Writing, comment: CommentRef) -> None:
-    """Remove the progress. A comment taken over from an earlier run gets its own content back."""
-    earlier = writing.board.earlier
-    if earlier and earlier.result and earlier.comment == comment:
-        await _edit(writing, comment.id, render_restored(writing.request, earlier.result, earlier.run_id))
+    if restored := _restored(writing, comment):
+        await _edit(writing, comment.id, restored)
     else:
         await remove_comment(RemoveComment(comment_id=comment.id), writing)
+
+
+def _restored(writing: Writing, comment: CommentRef) -> str:
+    """Progress is removed, but a comment taken over from an earlier run gets its own content back."""
+    earlier = writing.board.earlier
+    if not (earlier and earlier.result and earlier.comment == comment):
+        return ""
+    return render_restored(writing.request, earlier.result, earlier.run_id)
 
 
 async def _ours(writing: Writing, marker: str) -> list[Written]:

@@ -93,9 +93,12 @@ ISSUE = _on_repository(
 
 PULL = _on_repository(
     "ReadPull",
-    f"{_SUBJECT}, $approved: String!",
+    f"{_SUBJECT}, $approved: String!, $specBranch: String!, "
+    "$spec0: String!, $spec1: String!, $spec2: String!, $spec3: String!",
     f"""
     {_REPOSITORY} {_files(PULL_FILES)}
+    spec_branch: ref(qualifiedName: $specBranch) {{ target {{ oid }} }}
+    {" ".join(f"spec{index}: object(expression: $spec{index}) {{ ...Text }}" for index in range(4))}
     approved_pulls: pullRequests(last: 100, states: [OPEN], labels: [$approved]) {{
       nodes {{
         number body head_branch: headRefName from_fork: isCrossRepository
@@ -215,9 +218,10 @@ mutation ChangeLabels($thread: ID!, $add: [ID!]!, $adds: Boolean!, $remove: [ID!
 """
 
 REPLACE_COMMENT = """
-mutation ReplaceComment($thread: ID!, $body: String!, $old: ID!) {
+mutation ReplaceComment($thread: ID!, $body: String!, $old: ID!, $restores: Boolean!, $restored: String!) {
   addComment(input: {subjectId: $thread, body: $body}) { commentEdge { node { url } } }
-  removed: deleteIssueComment(input: {id: $old}) { __typename }
+  removed: deleteIssueComment(input: {id: $old}) @skip(if: $restores) { __typename }
+  restored: updateIssueComment(input: {id: $old, body: $restored}) @include(if: $restores) { __typename }
 }
 """
 

@@ -34,7 +34,7 @@ class Reader:
         self._app, self._names = app, names
         self._admitted: TTLCache[str, Snapshot] = TTLCache(maxsize=200, ttl=30)
         self._contexts: LRUCache[str, Context] = LRUCache(_CACHED_CHARACTERS, getsizeof=_weight)
-        self._standing: TTLCache[tuple[int, str], Rights] = TTLCache(maxsize=5_000, ttl=3600)
+        self._standing: TTLCache[tuple[int, str], Rights] = TTLCache(maxsize=5_000, ttl=24 * 3600)
 
     async def names(self) -> Names:
         return self._names.model_copy(update={"app_slug": await self._app.slug()})
@@ -79,7 +79,7 @@ class Reader:
 
     async def _context(self, github: RepositoryClient, facts: Facts, needs: frozenset[Need]) -> Context:
         async def author_trusted() -> bool:
-            # For a review this only picks a row of the verdict table, so it may be an hour old.
+            # For a review this only picks a row of the verdict table, so it may be a day old.
             role, author = ROLES.get(facts.request.role), facts.thread.author
             known = (
                 None if role and role.runs_code else self._standing.get((github.subject.repo_id, author.key))

@@ -1,5 +1,6 @@
 """Reads an issue or pull request, with the repository's files, in one query."""
 
+from itertools import product
 from typing import Any
 
 from activities.errors import FinalError
@@ -14,9 +15,10 @@ from activities.github.shapes import (
     without_connections,
 )
 from domain.events import Request
-from domain.facts import Label, Post, Pull, Repository, Snapshot, Thread
+from domain.facts import Blob, Label, Post, Pull, Repository, Snapshot, Thread
 from domain.names import Names
 from domain.repository.files import ISSUE_FILES, PULL_FILES, TEMPLATE_FOLDER, RepositoryFiles
+from domain.specs import spec_branch, spec_paths
 
 _MOST_LABEL_PAGES = 20
 
@@ -31,7 +33,7 @@ async def read_snapshot(
         number=subject.number,
         source=request.source.node_id if request.source else "",
         hasSource=request.source is not None,
-        **({"approved": names.labels.plan_approved} if subject.is_pull else {}),
+        **(_pull_variables(request, names) if subject.is_pull else {}),
     )
     repository = without_connections(reply["repository"])
     if repository["id"] != subject.repo_id:
@@ -54,7 +56,28 @@ async def read_snapshot(
         pull=_pull(thread) if subject.is_pull else None,
         source=Post.model_validate(reply["source"]) if reply.get("source") else None,
         label_history=label_history(thread),
+        at_hand=_specs_at_hand(repository, request) if subject.is_pull else {},
     )
+
+
+def _pull_variables(request: Request, names: Names) -> dict[str, Any]:
+    issue = request.likely_issue or 0
+    places = product(("HEAD", spec_branch(issue)), spec_paths(issue))
+    specs = {f"spec{index}": f"{revision}:{path}" for index, (revision, path) in enumerate(places)}
+    return {"approved": names.labels.plan_approved, "specBranch": spec_branch(issue), **specs}
+
+
+def _specs_at_hand(repository: dict[str, Any], request: Request) -> dict[tuple[str, str], Blob | None]:
+    places = product(
+        (repository["defaultBranchRef"], repository["spec_branch"]), spec_paths(request.likely_issue or 0)
+    )
+    return {
+        (ref["target"]["oid"], path): Blob(blob["oid"], text_of(blob))
+        if (blob := repository[f"spec{index}"])
+        else None
+        for index, (ref, path) in enumerate(places)
+        if ref
+    }
 
 
 def _pull(thread: dict[str, Any]) -> Pull:

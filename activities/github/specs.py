@@ -1,13 +1,13 @@
 """Reads an issue's spec: as it was approved, else as the default branch has it."""
 
 from activities.github import documents
-from activities.github.blobs import Blob, read_blobs
+from activities.github.blobs import read_blobs
 from activities.github.client import RepositoryClient
 from activities.github.replies import unless_gone
 from activities.github.work import read_work
 from domain.diffs import Changes
 from domain.events import Role
-from domain.facts import Facts, RelatedPull, Spec, Work
+from domain.facts import Blob, Facts, RelatedPull, Spec, Work
 from domain.lifecycle import approval
 from domain.specs import is_spec_for, linked_issue, spec_files, spec_paths
 
@@ -26,7 +26,7 @@ async def read_spec(
         return spec
     if f"GH{issue}" not in repository.spec_folders or repository.default_head is None:
         return None
-    blobs = await read_blobs(github, repository.default_head, list(spec_paths(issue)))
+    blobs = await _read(github, facts, repository.default_head, list(spec_paths(issue)))
     return _spec("the default branch", repository.default_head, blobs)
 
 
@@ -35,7 +35,7 @@ async def _approved(github: RepositoryClient, facts: Facts, work: Work, pull: Re
     seen = facts.request.head if facts.request.role is Role.APPROVE_PLAN else None
     is_on_record = record is not None and not seen and approval.covers_latest_label(record, pull, facts.names)
     paths = list(record.blobs) if record and is_on_record else spec_files(pull, work.issue)
-    current = await read_blobs(github, pull.head, paths)
+    current = await _read(github, facts, pull.head, paths)
 
     commit: str | None
     if record and (is_on_record or record.blobs == _ids(current)):
@@ -53,7 +53,7 @@ async def _approved(github: RepositoryClient, facts: Facts, work: Work, pull: Re
     is_current = commit == pull.head or (
         record is not None and commit == record.commit and record.blobs == _ids(current)
     )
-    approved = current if is_current else await read_blobs(github, commit, paths)
+    approved = current if is_current else await _read(github, facts, commit, paths)
     spec = _spec(f"the approved pull request #{pull.number}", commit, approved)
     return spec and spec.model_copy(update={"pull": pull.number, "changed_since": approved != current})
 
@@ -65,3 +65,9 @@ def _spec(origin: str, commit: str, blobs: dict[str, Blob]) -> Spec | None:
 
 def _ids(blobs: dict[str, Blob]) -> dict[str, str]:
     return {path: blob.oid for path, blob in blobs.items()}
+
+
+async def _read(github: RepositoryClient, facts: Facts, commit: str, paths: list[str]) -> dict[str, Blob]:
+    at_hand = facts.snapshot.at_hand
+    known = {path: blob for path in paths if (blob := at_hand.get((commit, path)))}
+    return known | await read_blobs(github, commit, [path for path in paths if (commit, path) not in at_hand])

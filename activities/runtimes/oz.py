@@ -31,6 +31,8 @@ class OzRuntime:
             max_retries=0,
             timeout=httpx.Timeout(30, connect=5),
         )
+        # The SDK imports its resources on first use, which would otherwise stall the first run.
+        self._oz.agent.runs.with_raw_response  # noqa: B018
         # Signed links lead to other hosts, which must not see our key.
         self._downloads = httpx.AsyncClient(timeout=httpx.Timeout(30, connect=5), follow_redirects=True)
 

@@ -57,19 +57,23 @@ async def test_a_repeated_triage_costs_at_most_8(scene, text, result):
         pytest.param("maintainer", True, None, id="a member's, with a spec"),
         pytest.param("outsider", False, None, id="an outsider's"),
         pytest.param("outsider", True, None, id="an outsider's, with a spec"),
-        pytest.param("outsider", True, "maintainer", id="an outsider's, with a spec, asked for by a member"),
+        pytest.param(
+            "outsider", True, "maintainer", id="an outsider's, with a spec, asked for again by a member"
+        ),
     ],
 )
 async def test_a_review_of_30_files_costs_at_most_10(deployment, author, has_spec, asker):
     scene = await Scene.create(deployment, {"specs/GH1/product.md": "A plan.\n"} if has_spec else {})
+    if asker:
+        scene.returns("review.json", {"verdict": "REJECT", "body": "Not yet."}, times=1)
     scene.script(hold_in="INPROGRESS")
     with scene.unheard():
         issue = await scene.issue()
     files = {f"part_{index}.py": "x = 1\n" for index in range(30)}
     act = scene.pull(files, by=scene.person(author), body=f"Fixes #{issue}")
     if asker:
-        with scene.unheard():
-            await act
+        await act
+        await scene.settle()
         act = scene.person(asker).comment(2, "/oz-review")
 
     assert len(await cost(scene, 2, act)) <= 10

@@ -3,21 +3,24 @@
 from functools import partial
 
 from standins.github.git import TreeEntry
-from standins.github.model import Json, Repo
+from standins.github.model import Json, Repo, timestamp
 
 MAX_TEXT_BYTES = 512_000
 BINARY_PROBE_BYTES = 8000
 
 
-def commit_view(sha: str) -> Json:
-    return {"__typename": "Commit", "oid": sha}
+def commit_view(repo: Repo, sha: str) -> Json:
+    async def committed_date() -> str:
+        return timestamp((await repo.git.log("-1", sha))[0].committer.seconds)
+
+    return {"__typename": "Commit", "oid": sha, "committedDate": committed_date}
 
 
 def ref_view(repo: Repo, name: str) -> Json | None:
     for ref in (name, f"refs/heads/{name}", f"refs/tags/{name}"):
         if sha := repo.git.refs.get(ref):
             _, kind, short = ref.split("/", 2)
-            return {"name": short, "prefix": f"refs/{kind}/", "target": commit_view(sha)}
+            return {"name": short, "prefix": f"refs/{kind}/", "target": commit_view(repo, sha)}
     return None
 
 
@@ -27,7 +30,7 @@ async def object_view(repo: Repo, expression: str) -> Json | None:
     if commit is None:
         return None
     if not names_path:
-        return commit_view(commit)
+        return commit_view(repo, commit)
     if not path:
         return _tree_view(repo, commit, "", (await repo.git.log("-1", commit))[0].tree)
     entry = (await repo.git.tree(commit)).get(path.removesuffix("/"))

@@ -42,6 +42,7 @@ class Roots:
             "addLabelsToLabelable": self._add_labels,
             "convertPullRequestToDraft": partial(self._set_draft, draft=True),
             "deleteIssueComment": self._delete_comment,
+            "updateIssueComment": self._update_comment,
             "markPullRequestReadyForReview": partial(self._set_draft, draft=False),
             "removeLabelsFromLabelable": self._remove_labels,
             "resolveReviewThread": self._resolve_thread,
@@ -107,6 +108,10 @@ class Roots:
 
     def _delete_comment(self, given: Json) -> Json:
         comments.delete_comment(self._world, self._actor, self._find(Comment, given["id"]))
+        return {}
+
+    def _update_comment(self, given: Json) -> Json:
+        comments.edit_comment(self._world, self._actor, self._find(Comment, given["id"]), given["body"])
         return {}
 
     def _labelling(self, given: Json) -> tuple[Issue, list[Label]]:

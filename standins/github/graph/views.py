@@ -23,7 +23,6 @@ from standins.github.model import (
     ReviewComment,
     Thread,
     User,
-    timestamp,
 )
 from standins.github.world import World
 
@@ -94,8 +93,8 @@ def _mentioning(issue: Issue) -> list[Issue]:
     ]
 
 
-def _commit_entry(commit: Commit) -> Json:
-    return {"commit": commit_view(commit.sha) | {"committedDate": timestamp(commit.committer.seconds)}}
+def _commit_entry(repo: Repo, commit: Commit) -> Json:
+    return {"commit": commit_view(repo, commit.sha)}
 
 
 def _labels(repo: Repo, query: str | None = None, **paging: Any) -> Json:
@@ -186,7 +185,7 @@ class Views:
             **self._authored(review),
             "state": review.state,
             "submittedAt": None if review.state == "PENDING" else review.created_at,
-            "commit": commit_view(review.commit),
+            "commit": commit_view(review.repo, review.commit),
             "pullRequest": partial(self.issue, review.pull),
             "comments": lambda **paging: connection(review.comments, self.review_comment, **paging),
         }
@@ -263,7 +262,7 @@ class Views:
             "changedFiles": len(files),
             "additions": lambda: sum(file.additions for file in files),
             "deletions": lambda: sum(file.deletions for file in files),
-            "commits": partial(connection, pull.comparison.commits, _commit_entry),
+            "commits": partial(connection, pull.comparison.commits, partial(_commit_entry, pull.repo)),
             "files": partial(connection, files, _file_view),
             "closingIssuesReferences": partial(self._closing_issues, pull),
             "reviewRequests": partial(_review_requests, pull),
