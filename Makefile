@@ -35,11 +35,15 @@ format: .venv/dev.installed ## Format the code, and fix what ruff can
 bench: .venv/dev.installed ## Run the benchmarks
 	$(BIN)/python -m benchmarks
 
-install: .venv/product.installed ## Install the command as .venv/bin/ozflow
+install: .venv/product.installed ## Install the command as .venv/bin/ozflow; EXTRAS=claude,codex,islo adds those
+ifdef EXTRAS
+	@$(BIN)/uv pip install --quiet --python $(BIN)/python -c requirements-dev.txt --editable '.[$(EXTRAS)]' \
+		|| { echo "uv failed; trying pip"; $(PIP_INSTALL) --editable '.[$(EXTRAS)]'; }
+endif
 
 lock: | $(BIN)/uv ## Pin what pyproject.toml asks for; UPGRADE=1 also moves the existing pins
 	$(UV_COMPILE) $(if $(UPGRADE),--upgrade) pyproject.toml -o requirements.txt
-	$(UV_COMPILE) $(if $(UPGRADE),--upgrade) pyproject.toml --group dev -c requirements.txt -o requirements-dev.txt
+	$(UV_COMPILE) $(if $(UPGRADE),--upgrade) pyproject.toml --all-extras --group dev -c requirements.txt -o requirements-dev.txt
 
 .venv/pyvenv.cfg:
 	@for python in $(PYTHONS); do \

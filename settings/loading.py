@@ -8,8 +8,9 @@ from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
 from settings.models import Settings
+from settings.source import EnvironmentSettings
 
-SettingsT = TypeVar("SettingsT", bound=Settings)
+SettingsT = TypeVar("SettingsT", bound=EnvironmentSettings)
 
 _MEANINGS = {
     "OZ_GITHUB_WEBHOOK_SECRET": "the GitHub App's webhook secret",
@@ -28,10 +29,10 @@ class StartupError(Exception):
     """Stops start-up. The message is for the operator and needs no traceback."""
 
 
-def load(model: type[SettingsT]) -> SettingsT:
+def load(model: type[SettingsT], env_file: str | None = ".env") -> SettingsT:
     try:
-        faults = _unpaired(model)
-        settings = model()
+        faults = _unpaired(model) if issubclass(model, Settings) else []
+        settings = model(_env_file=env_file)
     except ValidationError as error:
         # Values stay out of the message: any of them may be a secret in the wrong place.
         faults = [*map(_describe, error.errors()), *faults]

@@ -2,18 +2,18 @@
 
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from platformdirs import user_state_path
-from pydantic import AfterValidator, BeforeValidator, Field, FilePath, HttpUrl, SecretStr, model_validator
-from pydantic_settings import BaseSettings, SettingsConfigDict
+from pydantic import AfterValidator, BeforeValidator, Field, FilePath, HttpUrl, SecretStr
 
 from domain.names import Names, TriggerLabels
 from domain.people import BOT_SUFFIX, login_key
 from domain.waiting import Timings
+from settings.source import EnvironmentSettings
 
 # At one check a minute, a longer wait would outgrow a workflow's history.
 _LONGEST_DEADLINE = timedelta(hours=48)
@@ -52,12 +52,8 @@ Handle = Annotated[
 Address = Annotated[str, Field(pattern=r"^[^/\s]+:\d+$")]
 
 
-class Settings(BaseSettings):
+class Settings(EnvironmentSettings):
     """What the gateway and the worker share."""
-
-    model_config = SettingsConfigDict(
-        env_file=".env", env_file_encoding="utf-8-sig", env_ignore_empty=True, extra="ignore", frozen=True
-    )
 
     github_api_base_url: HttpUrl = HttpUrl("https://api.github.com")
     oz_github_app_id: AppId | None = None
@@ -83,12 +79,6 @@ class Settings(BaseSettings):
     temporal_tls_server_ca_cert_path: FilePath | None = None
     temporal_tls_server_name: str | None = None
     ozflow_task_queue: str = "ozflow"
-
-    @model_validator(mode="before")
-    @classmethod
-    def _trimmed(cls, values: dict[str, Any]) -> dict[str, Any]:
-        trimmed = {name: value.strip() if isinstance(value, str) else value for name, value in values.items()}
-        return {name: value for name, value in trimmed.items() if value != ""}
 
     @property
     def names(self) -> Names:

@@ -1,0 +1,1 @@
+"""One module per CLI. Each imports its SDK, so `loading` imports it only on demand."""
