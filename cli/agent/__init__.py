@@ -1,0 +1,1 @@
+"""`ozflow agent`: the local harness on its own."""
