@@ -1,12 +1,12 @@
 """The activity that decides on a request. History keeps the decision, so its rules can change freely."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from temporalio import activity
 
 from activities.github.reader import Reader
 from domain.admission import admit
-from domain.decisions import Decision
+from domain.decisions import Decision, Start
 from domain.events import Request
 from domain.journal import Journal
 from domain.value import Value
@@ -31,4 +31,7 @@ class AdmissionActivities:
     @activity.defn
     async def admit_request(self, given: AdmitInput) -> Admission:
         facts = await self._reader.for_admission(given.request)
-        return Admission(decision=admit(facts, given.journal, given.now), timings=self._timings)
+        decision, timings = admit(facts, given.journal, given.now), self._timings
+        if isinstance(decision, Start):
+            timings = timings.model_copy(update={"deadline": timedelta(seconds=decision.job.timeout_seconds)})
+        return Admission(decision=decision, timings=timings)

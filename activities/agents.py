@@ -1,4 +1,4 @@
-"""The activities around an agent: dispatch it, look at it, collect its result, cancel it."""
+"""The activities around an agent: dispatch, look at and cancel one on Oz, and collect any agent's result."""
 
 import asyncio
 from dataclasses import replace
@@ -8,20 +8,22 @@ from temporalio import activity
 
 from activities.errors import FinalError, TransientError
 from activities.github.reader import Reader
-from activities.runtimes.protocol import Checkout, Job, Runtime
+from activities.runtimes.files import AgentFiles
+from activities.runtimes.oz import OzRuntime
+from dataclasses import dataclass
 from domain.decisions import Start
 from domain.effects import Effect
 from domain.events import Request
 from domain.facts import Facts
 from domain.patches import PATCH_FILE
-from domain.prompts import assignment
+from domain.prompts import Assignment, assignment
 from domain.roles import ROLES
 from domain.roles.definition import InvalidResultError, MissingPatchError
 from domain.stops import Stop, stop_for_edit, stop_for_state
 from domain.text.secrets import redact, redact_known
 from domain.value import Value
 from domain.waiting import AgentStatus
-from skills import read_skill
+from skills import Skills
 
 _RESULT_BYTES = 5_000_000
 
@@ -35,7 +37,6 @@ class DispatchInput(Value):
 
 class Dispatched(Value):
     agent_id: str | None = None
-    model: str | None = None
     skill_hash: str | None = None
     stop: Stop | None = None
 
@@ -48,7 +49,7 @@ class StatusInput(Value):
 class CollectInput(Value):
     request: Request
     start: Start
-    agent_id: str
+    agent_id: str | None
     files: dict[str, str]
     grace: timedelta
 
@@ -65,31 +66,34 @@ class CancelInput(Value):
     keep: str | None = None
 
 
+@dataclass(frozen=True)
+class Briefer:
+    reader: Reader
+    skills: Skills
+
+    async def brief(self, request: Request, start: Start) -> Assignment | Stop:
+        facts = await self.reader.for_dispatch(request, start)
+        stop = stop_for_state(facts, start.head) or stop_for_edit(facts, start.text)
+        return stop or await asyncio.to_thread(assignment, facts, start.session, self.skills.texts.__getitem__)
+
+
 class AgentActivities:
-    def __init__(self, reader: Reader, runtime: Runtime, secrets: list[str]) -> None:
-        self._reader, self._runtime, self._secrets = reader, runtime, secrets
+    def __init__(self, reader: Reader, briefer: Briefer, oz: OzRuntime, files: AgentFiles, secrets: list[str]) -> None:
+        self._reader, self._briefer, self._oz, self._files, self._secrets = reader, briefer, oz, files, secrets
 
     @activity.defn
     async def dispatch_agent(self, given: DispatchInput) -> Dispatched:
-        request, role = given.request, ROLES[given.request.role]
-        facts = await self._reader.for_dispatch(request, given.start)
-        if stop := stop_for_state(facts, given.start.head) or stop_for_edit(facts, given.start.text):
-            return Dispatched(stop=stop)
-        work = assignment(role, await asyncio.to_thread(role.brief, facts), read_skill)
-        job = Job(
-            request,
-            role.title.format(number=request.subject.number),
-            work,
-            role.result_file,
-            _checkout(facts),
-        )
-        started = await self._runtime.find(request, given.look_since) if given.look_since else []
-        agent_id = started[0] if started else await self._runtime.start(job)
-        return Dispatched(agent_id=agent_id, model=self._runtime.model, skill_hash=work.skill_hash)
+        request = given.request
+        work = await self._briefer.brief(request, given.start)
+        if isinstance(work, Stop):
+            return Dispatched(stop=work)
+        started = await self._oz.find(request, given.look_since) if given.look_since else []
+        agent_id = started[0] if started else await self._oz.start(request, given.start.job, work)
+        return Dispatched(agent_id=agent_id, skill_hash=work.skill_hash)
 
     @activity.defn
     async def check_agent(self, given: StatusInput) -> AgentStatus:
-        status = await self._runtime.status(given.agent_id)
+        status = await self._oz.status(given.agent_id)
         wanted = (ROLES[given.request.role].result_file, PATCH_FILE)
         files = {name: handle for name, handle in status.files.items() if name in wanted}
         return status.model_copy(
@@ -100,13 +104,13 @@ class AgentActivities:
     async def collect_result(self, given: CollectInput) -> Plan:
         request, role = given.request, ROLES[given.request.role]
         content, facts = await asyncio.gather(
-            self._runtime.collect(given.files[role.result_file], _RESULT_BYTES),
+            self._files.collect(given.files[role.result_file], _RESULT_BYTES),
             self._reader.for_result(request, given.start),
         )
         if stop := stop_for_state(facts, given.start.head):
             return Plan(stop=stop)
-        is_retry = activity.info().attempt > 1
-        files = (await self._runtime.status(given.agent_id)).files if is_retry else given.files
+        looks_again = given.agent_id if activity.info().attempt > 1 else None
+        files = (await self._oz.status(looks_again)).files if looks_again else given.files
         facts = replace(facts, patch=files.get(PATCH_FILE))
         try:
             result = role.parse(redact_known(content.decode("utf-8-sig", "replace"), self._secrets))
@@ -114,28 +118,16 @@ class AgentActivities:
         except InvalidResultError as error:
             # A patch can be listed later than the result that was uploaded after it.
             waited = datetime.now(UTC) - activity.info().scheduled_time
-            may_come = isinstance(error, MissingPatchError) and waited < given.grace
+            may_come = isinstance(error, MissingPatchError) and given.agent_id and waited < given.grace
             raise (TransientError if may_come else FinalError)(str(error)) from None
 
     @activity.defn
     async def cancel_agents(self, given: CancelInput) -> list[str]:
         doomed = [each for each in given.agent_ids if each != given.keep]
         for agent_id in doomed:
-            await self._runtime.cancel(agent_id)
-        for agent_id in await self._runtime.find(given.request, given.look_since) if given.look_since else ():
+            await self._oz.cancel(agent_id)
+        for agent_id in await self._oz.find(given.request, given.look_since) if given.look_since else ():
             if agent_id != given.keep and agent_id not in doomed:
-                await self._runtime.cancel(agent_id)
+                await self._oz.cancel(agent_id)
                 doomed.append(agent_id)
         return doomed
-
-
-def _checkout(facts: Facts) -> Checkout | None:
-    target = facts.target
-    if target is None:
-        return None
-    return Checkout(
-        url=f"{facts.snapshot.repository.url}.git",
-        commit=target.commit,
-        ref=f"refs/pull/{target.pull}/head" if target.fork else None,
-        returns_patch=ROLES[facts.request.role].returns_patch,
-    )

@@ -7,7 +7,7 @@ from temporalio import activity
 
 from activities.git.pushing import Pusher
 from activities.github import comments, labels, pulls, reviews, threads
-from activities.github.app import GitHubApp
+from activities.github.connection import Connection
 from activities.github.client import RepositoryClient
 from activities.github.reader import Reader
 from activities.github.writing import Board, Receipt, Writing
@@ -40,14 +40,14 @@ class ApplyInput(Value):
 
 
 class EffectActivities:
-    def __init__(self, app: GitHubApp, reader: Reader, pusher: Pusher) -> None:
-        self._app, self._reader = app, reader
+    def __init__(self, connection: Connection, reader: Reader, pusher: Pusher) -> None:
+        self._connection, self._reader = connection, reader
         self._appliers: dict[type, Applier] = {**_APPLIERS, effects.Push: pusher.push}
 
     @activity.defn
     async def apply_effect(self, given: ApplyInput) -> Receipt:
         writing = Writing(
-            github=RepositoryClient(self._app, given.request.subject),
+            github=RepositoryClient(self._connection, given.request.subject),
             request=given.request,
             names=await self._reader.names(),
             board=given.board,

@@ -7,7 +7,7 @@ import structlog
 from temporalio import activity, workflow
 
 
-def configure_logs(log_format: str) -> None:
+def configure_logs(log_format: str, *, quiet: bool = False) -> None:
     shared: list[structlog.typing.Processor] = [
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso"),
@@ -24,6 +24,7 @@ def configure_logs(log_format: str) -> None:
     structlog.configure(
         processors=[*shared, renderer],
         logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        wrapper_class=structlog.make_filtering_bound_logger(logging.WARNING if quiet else logging.INFO),
         cache_logger_on_first_use=True,
     )
 
@@ -33,7 +34,7 @@ def configure_logs(log_format: str) -> None:
         structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=[*shared, extras])
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
-    workflow.logger.base_logger.setLevel(logging.INFO)
+    workflow.logger.base_logger.setLevel(logging.WARNING if quiet else logging.INFO)
     workflow.logger.workflow_info_on_message = False
     # The interceptor logs each failure once, without the traceback that an expected error does not need.
     activity.logger.base_logger.setLevel(logging.ERROR)

@@ -23,7 +23,10 @@ from settings.models import (
 )
 from worker.embedded import EmbeddedTemporalError, embedded_temporal
 from worker.namespace import ready_client
-from worker.service import run_worker
+from worker.service import Setup, working
+from worker.jobs import require_runnable
+from domain.roles import ROLES
+from dataclasses import replace
 from worker.temporal_cli import TemporalCliError, find_temporal_cli
 
 SettingsT = TypeVar("SettingsT", bound=Settings)
@@ -44,6 +47,7 @@ def worker() -> None:
 
 
 async def _serve(settings: ServeSettings, stack: AsyncExitStack, stopping: asyncio.Event) -> None:
+    setup = _setup(settings)
     listener = stack.enter_context(listen(settings))
     address, embedded = settings.temporal_address, None
     if address is None:
@@ -67,7 +71,7 @@ async def _serve(settings: ServeSettings, stack: AsyncExitStack, stopping: async
     app = _github(settings, stack)
     async with asyncio.TaskGroup() as tasks:
         tasks.create_task(run_gateway(settings, listener, address, app, stopping))
-        tasks.create_task(_work(settings, address, app, stopping))
+        tasks.create_task(_work(replace(setup, settings=settings), address, app, stopping))
         guard = tasks.create_task(outlive_temporal())
         await stopping.wait()
         guard.cancel()
@@ -80,12 +84,19 @@ async def _gateway(settings: ClusterGatewaySettings, stack: AsyncExitStack, stop
 
 
 async def _worker(settings: ClusterWorkerSettings, stack: AsyncExitStack, stopping: asyncio.Event) -> None:
-    await _work(settings, settings.temporal_address, _github(settings, stack), stopping)
+    await _work(_setup(settings), settings.temporal_address, _github(settings, stack), stopping)
 
 
-async def _work(settings: WorkerSettings, address: str, app: GitHubApp, stopping: asyncio.Event) -> None:
-    if client := await ready_client(settings, address, stopping):
-        await run_worker(settings, client, app, stopping)
+def _setup(settings: WorkerSettings) -> Setup:
+    setup = Setup.of(settings)
+    require_runnable([setup.policy.job(role) for role in ROLES], settings, setup.host)
+    return setup
+
+
+async def _work(setup: Setup, address: str, app: GitHubApp, stopping: asyncio.Event) -> None:
+    if client := await ready_client(setup.settings, address, stopping):
+        async with working(setup, client, app):
+            await stopping.wait()
 
 
 def _github(settings: Settings, stack: AsyncExitStack) -> GitHubApp:

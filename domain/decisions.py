@@ -6,7 +6,8 @@ from pydantic import Field
 
 from domain.comments import Earlier, tag, write_marker
 from domain.effects import Effect, Notice
-from domain.events import Request
+from domain.events import Request, Session
+from domain.jobs import Job
 from domain.facts import Target
 from domain.text.compose import compose
 from domain.value import Value
@@ -23,6 +24,8 @@ class Start(BaseDecision):
     kind: Literal["start"] = "start"
     trusted: bool
     retry_hint: str
+    job: Job = Job()
+    session: Session | None = None
     head: str | None = None
     target: Target | None = None
     spec: str | None = None

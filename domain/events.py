@@ -3,6 +3,7 @@
 from datetime import datetime
 from enum import StrEnum
 
+from domain.jobs import JobChoice
 from domain.people import Actor
 from domain.value import Value
 
@@ -52,11 +53,12 @@ class Trigger(StrEnum):
     REVIEW_REQUEST = "review request"
     COMMAND = "command"
     MENTION = "mention"
+    MANUAL = "run by hand"
 
     @property
     def is_written(self) -> bool:
         """Somebody typed it, so its text may ask for something of its own."""
-        return self in (Trigger.COMMAND, Trigger.MENTION)
+        return self in (Trigger.COMMAND, Trigger.MENTION, Trigger.MANUAL)
 
     @property
     def is_entitled(self) -> bool:
@@ -143,6 +145,22 @@ class Event(Value):
         return self.subject
 
 
+class Manual(Value):
+    """What the operator gave to `ozflow run`."""
+
+    job: JobChoice = JobChoice()
+    words: str = ""
+    dry_run: bool = False
+
+
+class Session(Value):
+    """What a follow-up needs to know of the run before it. A local harness keeps the rest on its disk."""
+
+    commit: str | None = None
+    skill_hash: str | None = None
+    conversation: str | None = None
+
+
 class Request(Event):
     """An event that asks for a role."""
 
@@ -152,6 +170,9 @@ class Request(Event):
     host: int | None = None
     """A pull request whose workflow serves this request about an issue, since it writes to its branch."""
     spec_pull: int | None = None
+    manual: Manual | None = None
+    session: Session | None = None
+    """Travels with a request that is passed to a pull request's workflow."""
     overtaken_by: frozenset[str] = frozenset()
     """Who has pushed since the request was made."""
 
@@ -167,6 +188,14 @@ class Request(Event):
     @property
     def recipient(self) -> Subject:
         return self.subject.other(self.host, is_pull=True) if self.host else self.subject
+
+    @property
+    def session_key(self) -> str:
+        return f"{self.role}-{self.subject.repo_id}-{self.subject.number}"
+
+    @property
+    def is_dry_run(self) -> bool:
+        return self.manual is not None and self.manual.dry_run
 
     def passed_on(self, **changes: object) -> "Request":
         return self.model_copy(update={**changes, "hops": self.hops + 1})

@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from domain.diffs import Changes
 from domain.events import Request
+from domain.jobs import JobPolicy
 from domain.names import Names
 from domain.people import GHOST, Account, Actor
 from domain.repository.files import RepositoryFiles
@@ -268,6 +269,7 @@ class Facts:
     snapshot: Snapshot
     context: Context = field(default_factory=Context)
     app_may_push: bool = True
+    policy: JobPolicy = field(default_factory=JobPolicy)
     target: Target | None = None
     patch: str | None = None
     """The runtime's handle for the patch that the agent returned."""

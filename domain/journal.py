@@ -5,7 +5,7 @@ from enum import StrEnum
 
 from pydantic import BaseModel, Field
 
-from domain.events import Event, Request, Role, Trigger
+from domain.events import Event, Request, Role, Session, Trigger
 from domain.value import Value
 
 DAY = timedelta(days=1)
@@ -34,6 +34,7 @@ class RunRecord(Value):
     ended: datetime
     outcome: Outcome
     spec: str | None = None
+    cost_usd: float | None = None
 
 
 class Decision(Value):
@@ -42,6 +43,8 @@ class Decision(Value):
     trigger: Trigger
     sender: str
     text: str
+    leads_to: str | None = None
+    """The workflow that this started, or passed the request to."""
 
 
 class Gated(Value):
@@ -60,13 +63,14 @@ class Journal(BaseModel):
     runs: list[RunRecord] = Field(default_factory=list)
     decisions: list[Decision] = Field(default_factory=list)
     notices: dict[str, datetime] = Field(default_factory=dict)
+    sessions: dict[str, Session | None] = Field(default_factory=dict)
     blocking: bool = False
     awaits_plan: bool = False
     gated: Gated | None = None
 
-    def note(self, event: Event, text: str, now: datetime) -> None:
+    def note(self, event: Event, text: str, now: datetime, leads_to: str | None = None) -> None:
         decision = Decision(
-            at=now, delivery=event.delivery, trigger=event.trigger, sender=event.sender.login, text=text[:300]
+            at=now, delivery=event.delivery, trigger=event.trigger, sender=event.sender.login, text=text[:500], leads_to=leads_to
         )
         self.decisions = [*self.decisions, decision][-_KEPT_DECISIONS:]
 

@@ -30,6 +30,8 @@ RESERVED_LABEL = "warp:reserved-internal"
 class Names(Value):
     handle: str = "oz-agent"
     app_slug: str | None = None
+    acting_as: Actor | None = None
+    """The owner of the token, in a run by hand without the App. What they did themselves is not ours."""
     labels: TriggerLabels = TriggerLabels()
     allowed_bots: frozenset[str] = frozenset()
 
@@ -43,6 +45,10 @@ class Names(Value):
 
     def is_app(self, actor: Actor) -> bool:
         return actor.key == self.app_login
+
+    def wrote_as(self, actor: Actor) -> bool:
+        """Whether our markers count in this account's comments."""
+        return self.is_app(actor) or (self.acting_as is not None and actor.is_same(self.acting_as))
 
     def is_us(self, actor: Actor) -> bool:
         return self.is_app(actor) or actor.key == self.handle.casefold()

@@ -1,6 +1,7 @@
 """Which paths an agent's change may touch."""
 
 PATCH_FILE = "changes.patch"
+PATCH_BYTES = 50_000_000
 PROTECTED = (".github/workflows/", ".github/oz/", ".github/issue-triage/", ".github/STAKEHOLDERS")
 _PLAIN_FILE, _ABSENT = "100644", "000000"
 

@@ -30,7 +30,7 @@ def needs_rights(request: Request, author: Actor) -> bool:
 
 def is_trusted(request: Request, author: Actor, rights: Rights, names: Names) -> bool:
     if not needs_rights(request, author):
-        return request.trigger.is_entitled
+        return request.trigger.is_entitled or request.trigger is Trigger.MANUAL
     # An issue template labels and assigns in the name of whoever opens the issue.
     needed = Rights.TRIAGE if request.trigger.is_entitled else Rights.WRITE
     return rights >= needed or names.is_allowed_bot(request.sender)

@@ -43,6 +43,7 @@ class AgentStatus(Value):
     """The runtime's own word."""
     cause: str = ""
     session: str | None = None
+    conversation: str | None = None
     files: dict[str, str] = {}
     """The runtime's handle for each file that the agent returned, by name."""
     cost_usd: float | None = None

@@ -74,7 +74,7 @@ async def _with_slug(names: Names, app: GitHubApp) -> Names:
     failures = count()
     while True:
         try:
-            return names.model_copy(update={"app_slug": await app.slug()})
+            return await app.identify(names)
         except (CredentialsError, FinalError) as error:
             raise StartupError(
                 f"{error.message}\nThe API is taken to be {app.api_url} (GITHUB_API_BASE_URL)."

@@ -19,7 +19,7 @@ OPENAI_URL = HttpUrl("https://api.openai.com/v1")
 _NAME_KEY_FILES = ("OZ_GITHUB_APP_PRIVATE_KEY", "TEMPORAL_TLS_CLIENT_KEY_PATH")
 
 
-def _words(text: Any) -> Any:
+def words(text: Any) -> Any:
     return text.replace(",", " ").split() if isinstance(text, str) else text
 
 
@@ -27,12 +27,12 @@ def _paths(text: Any) -> Any:
     return [path for path in text.split(os.pathsep) if path] if isinstance(text, str) else text
 
 
-def _pairs(words: Any) -> Any:
-    if not isinstance(words, list):
-        return words
-    if not all(word.find("=") > 0 for word in words):
+def pairs(given: Any) -> Any:
+    if not isinstance(given, list):
+        return given
+    if not all(word.find("=") > 0 for word in given):
         raise ValueError("must be a list of name=value")
-    return dict(word.split("=", 1) for word in words)
+    return dict(word.split("=", 1) for word in given)
 
 
 def _header_value(key: SecretStr) -> SecretStr:
@@ -45,13 +45,13 @@ UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
 ApiKey = Annotated[SecretStr, AfterValidator(_header_value)]
 Paths = Annotated[tuple[UserPath, ...], NoDecode, BeforeValidator(_paths)]
 Hosts = Annotated[
-    tuple[HostRule, ...], NoDecode, BeforeValidator(lambda text: tuple(map(parse_rule, _words(text))))
+    tuple[HostRule, ...], NoDecode, BeforeValidator(lambda text: tuple(map(parse_rule, words(text))))
 ]
-Prices = Annotated[dict[str, Amount], NoDecode, BeforeValidator(lambda text: _pairs(_words(text)))]
+Prices = Annotated[dict[str, Amount], NoDecode, BeforeValidator(lambda text: pairs(words(text)))]
 Variables = Annotated[
     dict[str, str],
     NoDecode,
-    BeforeValidator(lambda text: _pairs(shlex.split(text) if isinstance(text, str) else text)),
+    BeforeValidator(lambda text: pairs(shlex.split(text) if isinstance(text, str) else text)),
 ]
 
 

@@ -7,7 +7,8 @@ from dotenv import dotenv_values
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from settings.models import Settings
+from settings.models import AgentSettings, GatewaySettings, RunSettings, Settings, WorkerSettings
+from domain.jobs import JobChoice
 from settings.source import EnvironmentSettings
 
 SettingsT = TypeVar("SettingsT", bound=EnvironmentSettings)
@@ -18,7 +19,7 @@ _MEANINGS = {
     "OZ_GITHUB_APP_PRIVATE_KEY": "the App's private key as PEM text, or the path of its .pem file",
     "GH_APP_SLUG": "the App's name as its address spells it",
     "OZFLOW_HANDLE": "a GitHub login",
-    "WARP_API_KEY": "a Warp API key",
+    "WARP_API_KEY": "a Warp API key (or, to do without Oz, ANTHROPIC_API_KEY or OPENAI_API_KEY)",
     "WARP_ENVIRONMENT_ID": "the id of the Oz environment that agents run in",
     "TEMPORAL_ADDRESS": "the cluster's host:port (`ozflow serve` needs none)",
 }
@@ -46,11 +47,19 @@ def load(model: type[SettingsT], env_file: str | None = ".env") -> SettingsT:
 
 def _describe(fault: ErrorDetails) -> str:
     name = str(fault["loc"][0]).upper()
+    if name.startswith("OZFLOW_JOB") and len(fault["loc"]) > 1:
+        return f"{name}: {describe_job_fault(fault, str(fault['loc'][1]))}"
     if fault["type"] == "missing":
         return f"{name} is not set: {_MEANINGS[name]}"
     if fault["type"] == "string_pattern_mismatch":
         return f"{name} must be {_MEANINGS[name]}"
     return f"{name}: {fault['msg'].removeprefix('Value error, ')}"
+
+
+def describe_job_fault(fault: ErrorDetails, key: str) -> str:
+    if fault["type"] == "extra_forbidden":
+        return f"{key} is not one of {', '.join(JobChoice.model_fields)}"
+    return f"{key}: {fault['msg']}"
 
 
 def _unpaired(model: type[Settings]) -> list[str]:
@@ -62,7 +71,13 @@ def _unpaired(model: type[Settings]) -> list[str]:
         for present, needed in (_TLS_PAIR, _TLS_PAIR[::-1])
         if present in given and needed not in given
     ]
-    can_ask_github = {"OZ_GITHUB_APP_ID", "OZ_GITHUB_APP_PRIVATE_KEY"} <= given
-    if not (model.model_fields["oz_github_app_id"].is_required() or can_ask_github or "GH_APP_SLUG" in given):
+    has_app = {"OZ_GITHUB_APP_ID", "OZ_GITHUB_APP_PRIVATE_KEY"} <= given
+    needs_app = model.model_fields["oz_github_app_id"].is_required()
+    if issubclass(model, GatewaySettings) and not (needs_app or has_app or "GH_APP_SLUG" in given):
         faults.append("GH_APP_SLUG is not set: set it, or OZ_GITHUB_APP_ID and OZ_GITHUB_APP_PRIVATE_KEY")
+    if issubclass(model, RunSettings) and not (has_app or "GITHUB_TOKEN" in given):
+        faults.append("GITHUB_TOKEN is not set: set it, or OZ_GITHUB_APP_ID and OZ_GITHUB_APP_PRIVATE_KEY")
+    has_model_key = bool({"ANTHROPIC_API_KEY", "OPENAI_API_KEY"} & given)
+    if issubclass(model, WorkerSettings) and not has_model_key or "WARP_API_KEY" in given and issubclass(model, AgentSettings):
+        faults += [f"{name} is not set: {_MEANINGS[name]}" for name in ("WARP_API_KEY", "WARP_ENVIRONMENT_ID") if name not in given]
     return faults

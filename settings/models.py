@@ -10,13 +10,15 @@ from cryptography.hazmat.primitives.serialization import load_pem_private_key
 from platformdirs import user_state_path
 from pydantic import AfterValidator, BeforeValidator, Field, FilePath, HttpUrl, SecretStr
 
+from pydantic import DirectoryPath
+from pydantic_settings import NoDecode
+from domain.jobs import JobChoice, RuntimeName
+from settings.harness import HarnessSettings, pairs, words
 from domain.names import Names, TriggerLabels
 from domain.people import BOT_SUFFIX, login_key
 from domain.waiting import Timings
 from settings.source import EnvironmentSettings
 
-# At one check a minute, a longer wait would outgrow a workflow's history.
-_LONGEST_DEADLINE = timedelta(hours=48)
 _LABELS, _TIMINGS = TriggerLabels(), Timings()
 
 
@@ -57,6 +59,8 @@ Handle = Annotated[
     BeforeValidator(lambda login: login.removeprefix("@").removesuffix(BOT_SUFFIX)),
 ]
 Address = Annotated[str, Field(pattern=r"^[^/\s]+:\d+$")]
+
+Choice = Annotated[JobChoice, NoDecode, BeforeValidator(lambda text: pairs(words(text)))]
 
 
 class Settings(EnvironmentSettings):
@@ -109,21 +113,32 @@ class GatewaySettings(Settings):
     ozflow_port: Port = 8000
 
 
-class WorkerSettings(Settings):
-    oz_github_app_id: AppId
-    oz_github_app_private_key: PrivateKey
+class AgentSettings(Settings, HarnessSettings):
+    """What it takes to run roles, in a worker or by hand."""
 
-    warp_api_key: SecretStr
+    warp_api_key: SecretStr | None = None
     warp_api_base_url: HttpUrl = HttpUrl("https://app.warp.dev/api/v1")
-    warp_environment_id: str
+    warp_environment_id: str | None = None
     warp_review_triage_environment_id: str | None = None
     warp_agent_model: str | None = None
     warp_session_sharing_public_access: Annotated[
         Literal["VIEWER", "EDITOR"] | None, BeforeValidator(lambda word: word and _sharing(word))
     ] = None
 
-    ozflow_state_dir: Annotated[Path, AfterValidator(_expanded)] = user_state_path("ozflow")
     ozflow_git_cache_megabytes: Annotated[int, Field(ge=0)] = 2000
+
+    ozflow_skills_dir: Annotated[DirectoryPath, BeforeValidator(lambda path: _expanded(Path(path)))] | None = None
+    ozflow_job: Choice = JobChoice()
+    ozflow_job_triage: Choice = JobChoice()
+    ozflow_job_spec: Choice = JobChoice()
+    ozflow_job_implement: Choice = JobChoice()
+    ozflow_job_review: Choice = JobChoice()
+    ozflow_job_respond: Choice = JobChoice()
+    ozflow_job_verify: Choice = JobChoice()
+    ozflow_allowed_harnesses: Annotated[tuple[RuntimeName, ...], NoDecode, BeforeValidator(words)] = ()
+    ozflow_allowed_models: Annotated[tuple[str, ...], NoDecode, BeforeValidator(words)] = ()
+    ozflow_agents_at_once: Annotated[int, Field(ge=1)] = 4
+    ozflow_session_days: Annotated[float, Field(gt=0, le=10**5)] = 14
 
     oz_in_flight_max_age_seconds: Seconds | None = None
     oz_in_flight_max_attempts: Annotated[int, Field(gt=0, le=10**6)] | None = None
@@ -132,19 +147,26 @@ class WorkerSettings(Settings):
     ozflow_dispatch_settle_seconds: Seconds = _TIMINGS.dispatch_settle.total_seconds()
 
     @property
-    def timings(self) -> Timings:
+    def job_for_every_role(self) -> JobChoice:
         # oz-for-oss spent one attempt a minute.
         limits = [self.oz_in_flight_max_age_seconds, 60 * (self.oz_in_flight_max_attempts or 0)]
-        deadline = min((timedelta(seconds=limit) for limit in limits if limit), default=_TIMINGS.deadline)
+        return JobChoice(timeout_seconds=min(filter(None, limits), default=None)).then(self.ozflow_job)
+
+    @property
+    def timings(self) -> Timings:
         return Timings(
-            deadline=min(deadline, _LONGEST_DEADLINE),
             first_poll=timedelta(seconds=self.ozflow_first_poll_seconds),
             result_grace=timedelta(seconds=self.ozflow_result_grace_seconds),
             dispatch_settle=timedelta(seconds=self.ozflow_dispatch_settle_seconds),
         )
 
 
-class ServeSettings(WorkerSettings, GatewaySettings):
+class WorkerSettings(AgentSettings):
+    oz_github_app_id: AppId
+    oz_github_app_private_key: PrivateKey
+
+
+class EmbeddedSettings(Settings):
     ozflow_temporal_cli: Path | None = None
     ozflow_temporal_port: Port = 7233
     ozflow_temporal_ui_port: Port = 8233
@@ -157,6 +179,14 @@ class ServeSettings(WorkerSettings, GatewaySettings):
             if name.startswith("temporal_")
         }
         return self.model_copy(update=defaults)
+
+
+class ServeSettings(WorkerSettings, GatewaySettings, EmbeddedSettings):
+    pass
+
+
+class RunSettings(AgentSettings, EmbeddedSettings):
+    github_token: SecretStr | None = None
 
 
 class ClusterGatewaySettings(GatewaySettings):

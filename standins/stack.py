@@ -1,4 +1,4 @@
-"""Both stand-ins, running, with the settings that point ozflow at them."""
+"""The stand-ins, running, with the settings that point ozflow at them."""
 
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from standins.agent.scripted import perform
+from standins.agent.through_model import as_model
+from standins.model.service import ModelService
 from standins.github.model import Repo
 from standins.github.service import GitHubService
 from standins.oz.service import OzService
@@ -18,6 +20,7 @@ from standins.serving import LOOPBACK, free_ports, loopback_socket, serve, url_o
 class Standins:
     github: GitHubService
     oz: OzService
+    model: ModelService
     repo: Repo
     gateway_url: str
     env: dict[str, str]
@@ -34,6 +37,9 @@ class Standins:
             await stack.enter_async_context(serve(oz.app, oz_listener))
             stack.push_async_callback(oz.aclose)
 
+            model = ModelService(as_model())
+            model_url = await stack.enter_async_context(serve(model.app))
+
             gateway_port, temporal_port, temporal_ui_port = free_ports(3)
             gateway_url = f"http://{LOOPBACK}:{gateway_port}"
             github.webhooks.url = f"{gateway_url}/api/webhook"
@@ -45,13 +51,17 @@ class Standins:
                 "WARP_API_KEY": oz.api_key,
                 "WARP_API_BASE_URL": oz.api_url,
                 "WARP_ENVIRONMENT_ID": oz.environment_id,
+                "ANTHROPIC_API_KEY": model.key,
+"ANTHROPIC_BASE_URL": model_url,
+"OPENAI_API_KEY": model.key,
+"OPENAI_BASE_URL": f"{model_url}/v1",
                 "OZFLOW_HOST": LOOPBACK,
                 "OZFLOW_PORT": str(gateway_port),
                 "OZFLOW_TEMPORAL_PORT": str(temporal_port),
                 "OZFLOW_TEMPORAL_UI_PORT": str(temporal_ui_port),
                 "OZFLOW_STATE_DIR": str(_state_directory(directory)),
             }
-            yield cls(github, oz, await github.create_repo(SEED_REPOSITORY), gateway_url, env)
+            yield cls(github, oz, model, await github.create_repo(SEED_REPOSITORY), gateway_url, env)
 
     def manifest(self) -> dict[str, Any]:
         """What another process needs to run ozflow here and to act as a person."""

@@ -202,3 +202,8 @@ async def _prepare_namespace(address: str) -> None:
         await service.update_namespace(
             UpdateNamespaceRequest(namespace=NAMESPACE, config=config), timeout=RPC_TIMEOUT
         )
+
+
+def unused_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return int(probe.getsockname()[1])

@@ -36,11 +36,11 @@ class Narrator:
     async def say(self, *blocks: str) -> None:
         await self.apply(ShowStatus(text=compose(*blocks, limit=_STATUS_BYTES)), "Say why there is no result")
 
-    async def apply(self, effect: Effect, summary: str) -> Receipt:
+    async def apply(self, effect: Effect, summary: str, queue: str | None = None) -> Receipt:
         self.end_progress()
         if self._progress:
             await self._progress
-        return await self._apply(effect, options(summary))
+        return await self._apply(effect, options(summary, queue=queue))
 
     async def _show_progress(self, text: str) -> None:
         while self._working:

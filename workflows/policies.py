@@ -9,12 +9,21 @@ from temporalio.workflow import ActivityConfig
 
 # Every activity heartbeats, so this is how soon a killed worker's work moves to another.
 HEARTBEAT = timedelta(seconds=8)
+# Work for one machine waits this long for that machine to come back.
+_HOST_AWAY = timedelta(hours=1)
 
 
-def options(summary: str, tries: int = 0) -> ActivityConfig:
+def harness_queue(task_queue: str, harness: str) -> str:
+    """Only workers that have the harness and its key listen there."""
+    return f"{task_queue}-{harness}"
+
+
+def options(summary: str, tries: int = 0, queue: str | None = None) -> ActivityConfig:
     """Without `tries`, the activity outlasts three days' outage, since accepted work must wait."""
     return ActivityConfig(
         summary=summary,
+        task_queue=queue,
+        schedule_to_start_timeout=_HOST_AWAY if queue else None,
         start_to_close_timeout=timedelta(minutes=5),
         schedule_to_close_timeout=timedelta(days=3),
         heartbeat_timeout=HEARTBEAT,

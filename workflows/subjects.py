@@ -20,11 +20,12 @@ from domain.events import Event, PlanApproval, Request, Role, Subject, Trigger
 from domain.inbox import Inbox, Waiting
 from domain.journal import Journal, Outcome, RunRecord
 from domain.people import GHOST
+from domain.roles import ROLES
 from domain.stops import Stop, stop_for_event
 from domain.value import Value
 from domain.waiting import Timings
 from workflows.policies import cause_of, options
-from workflows.run import RunInput
+from domain.runs import RunInput
 from workflows.supervision import start_run, supervise
 from workflows.visibility import decision_list, index_subject
 
@@ -172,6 +173,8 @@ class SubjectWorkflow:
             )
         except ActivityError as error:
             self._note(request, f"could not reach {request.recipient}: {cause_of(error)}")
+        else:
+            self._note(request, f"{request.recipient} has the request", request.recipient.workflow_id)
 
     async def _run(self, request: Request, start: Start, timings: Timings) -> None:
         def stop() -> Stop | None:
@@ -181,7 +184,7 @@ class SubjectWorkflow:
 
         began = workflow.now()
         run = await start_run(RunInput(request=request, start=start, timings=timings))
-        self._note(request, f"started {request.run_id}" if run else f"{request.run_id} has run before")
+        self._note(request, f"started {request.run_id}" if run else f"{request.run_id} has run before", request.run_id)
         if run is None:
             return
         report = await supervise(run, stop)
@@ -199,8 +202,11 @@ class SubjectWorkflow:
                 ended=report.agent_ended or workflow.now(),
                 outcome=report.outcome,
                 spec=start.spec,
+                cost_usd=report.cost_usd,
             )
         )
+        if ROLES[request.role].keeps_session:
+            self._journal.sessions[request.session_key] = report.session_after(start)
         if report.blocking is not None:
             self._journal.blocking = report.blocking
         if report.outcome is Outcome.SUPERSEDED:
@@ -238,8 +244,8 @@ class SubjectWorkflow:
             self._note(replaced, "merged into a later request")
         self._note(request, f"queued {request.role}")
 
-    def _note(self, event: Event, text: str) -> None:
-        self._journal.note(event, text, workflow.now())
+    def _note(self, event: Event, text: str, leads_to: str | None = None) -> None:
+        self._journal.note(event, text, workflow.now(), leads_to)
         workflow.set_current_details(decision_list(self._journal.decisions))
         workflow.logger.info("%s: %s", self._subject, text, extra={"delivery": event.delivery})
 

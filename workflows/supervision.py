@@ -16,7 +16,8 @@ from temporalio.exceptions import (
 from domain.journal import Outcome
 from domain.stops import Stop
 from workflows.policies import cause_of
-from workflows.run import RunInput, RunReport, RunWorkflow
+from domain.runs import RunInput, RunReport
+from workflows.run import RunWorkflow
 from workflows.visibility import NUMBER, OUTCOME, REPOSITORY, ROLE
 
 Run = workflow.ChildWorkflowHandle[RunWorkflow, RunReport]

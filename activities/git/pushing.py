@@ -6,14 +6,13 @@ from activities.git.command import GitError
 from activities.git.commits import Signature
 from activities.git.landing import Diverted, Landing
 from activities.github.writing import Receipt, Writing
-from activities.runtimes.protocol import Runtime
+from activities.runtimes.files import AgentFiles
 from domain.commits import author_of_commits
 from domain.effects import Push
-from domain.patches import PATCH_FILE
+from domain.patches import PATCH_BYTES, PATCH_FILE
 from domain.text.compose import Fold, Markdown, code_block, code_span, compose
 from domain.text.secrets import redact_known
 
-_PATCH_BYTES = 50_000_000
 _SHOWN_BYTES = 30_000
 _OFFER_BYTES = 42_000
 # About a quarter of an hour. git's messages do not tell an outage from a lasting fault.
@@ -21,11 +20,11 @@ _TRIES = 20
 
 
 class Pusher:
-    def __init__(self, cache: GitCache, runtime: Runtime, secrets: list[str]) -> None:
-        self._cache, self._runtime, self._secrets = cache, runtime, secrets
+    def __init__(self, cache: GitCache, files: AgentFiles, secrets: list[str]) -> None:
+        self._cache, self._files, self._secrets = cache, files, secrets
 
     async def push(self, effect: Push, writing: Writing) -> Receipt:
-        patch = await self._runtime.collect(effect.patch, _PATCH_BYTES)
+        patch = await self._files.collect(effect.patch, PATCH_BYTES)
         text = patch.decode(errors="replace")
         if redact_known(text, self._secrets) != text:
             raise FinalError("The agent's change holds one of this bot's own secrets, so it was not pushed.")

@@ -6,7 +6,7 @@ from typing import Any
 import httpx
 
 from activities.git.command import Remote
-from activities.github.app import GitHubApp, graphql_url, site_url
+from activities.github.connection import Connection, graphql_url, site_url
 from activities.github.replies import check, graphql_data
 from domain.events import Subject
 
@@ -14,23 +14,23 @@ _PAGES_AT_ONCE = 5
 
 
 class RepositoryClient:
-    def __init__(self, app: GitHubApp, subject: Subject) -> None:
-        self._app = app
+    def __init__(self, connection: Connection, subject: Subject) -> None:
+        self._connection = connection
         self.subject = subject
 
     async def may_write(self, permission: str) -> bool:
-        grant = await self._app.grant(self.subject.installation_id)
+        grant = await self._connection.grant(self.subject.installation_id)
         return grant.permissions.get(permission) == "write"
 
     async def remote(self, *, renew: bool) -> Remote:
         """git does not say plainly that a token was refused, so a retry asks for a new one."""
-        grant = await self._app.grant(self.subject.installation_id)
+        grant = await self._connection.grant(self.subject.installation_id)
         if renew:
-            grant = await self._app.grant(self.subject.installation_id, rejected=grant)
-        return Remote(site_url(self._app.api_url), self.subject.repo, grant.token)
+            grant = await self._connection.grant(self.subject.installation_id, rejected=grant)
+        return Remote(site_url(self._connection.api_url), self.subject.repo, grant.token)
 
     async def request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        return await self._send(method, f"{self._app.api_url}/repos/{self.subject.repo}{path}", **options)
+        return await self._send(method, f"{self._connection.api_url}/repos/{self.subject.repo}{path}", **options)
 
     async def get(self, path: str, **params: str | int) -> Any:
         return (await self.request("GET", path, params=params)).json()
@@ -55,7 +55,7 @@ class RepositoryClient:
         self, document: str, *, optional: tuple[str, ...] = (), **variables: Any
     ) -> dict[str, Any]:
         body = {"query": document, "variables": variables}
-        return graphql_data(await self._send("POST", graphql_url(self._app.api_url), json=body), optional)
+        return graphql_data(await self._send("POST", graphql_url(self._connection.api_url), json=body), optional)
 
     async def query(
         self, document: str, *, optional: tuple[str, ...] = (), **variables: Any
@@ -65,10 +65,10 @@ class RepositoryClient:
         return await self.graphql(document, optional=optional, owner=owner, name=name, **variables)
 
     async def _send(self, method: str, url: str, **options: Any) -> httpx.Response:
-        grant = await self._app.grant(self.subject.installation_id)
-        response = await self._app.send(method, url, grant.token.get_secret_value(), **options)
+        grant = await self._connection.grant(self.subject.installation_id)
+        response = await self._connection.send(method, url, grant.token.get_secret_value(), **options)
         if response.status_code == 401:
-            grant = await self._app.grant(self.subject.installation_id, rejected=grant)
-            response = await self._app.send(method, url, grant.token.get_secret_value(), **options)
+            grant = await self._connection.grant(self.subject.installation_id, rejected=grant)
+            response = await self._connection.send(method, url, grant.token.get_secret_value(), **options)
         check(response)
         return response

@@ -124,6 +124,10 @@ MORE_LABELS = _on_repository(
     f"label_page: labels(first: 100, after: $after) {{ nodes {{ ...Tag }} {_PAGE} }}",
 )
 
+SUBJECT = _on_repository(
+    "FindSubject", "$number: Int!", "databaseId nameWithOwner issueOrPullRequest(number: $number) { __typename }"
+)
+
 LINKED_ISSUE = _on_repository(
     "ReadLinkedIssue", "$number: Int!", "issueOrPullRequest(number: $number) { ...Linked }"
 )

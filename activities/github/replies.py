@@ -37,11 +37,11 @@ def check(response: httpx.Response) -> None:
     raise TransientError(text) if status >= 500 or status in (401, 408) else RefusedError(text, status)
 
 
-async def unless_gone(call: Awaitable[T]) -> T | None:
+async def unless_gone(call: Awaitable[T], statuses: tuple[int, ...] = (404,)) -> T | None:
     try:
         return await call
     except RefusedError as refusal:
-        if refusal.status != 404:
+        if refusal.status not in statuses:
             raise
         return None
 

@@ -53,7 +53,7 @@ async def read_work(github: RepositoryClient, facts: Facts, issue: int) -> Work:
             if ref
         },
         our_comments=[
-            each for each in map(ThreadComment.model_validate, comments) if facts.names.is_app(each.author)
+            each for each in map(ThreadComment.model_validate, comments) if facts.names.wrote_as(each.author)
         ],
         renames=thread["renames"],
         unassignments=thread["unassignments"],

@@ -70,5 +70,5 @@ class Writing:
         return [
             item
             for item in map(Written.model_validate, items)
-            if self.names.is_app(item.user) and (item.body or "").rstrip().endswith(marker)
+            if self.names.wrote_as(item.user) and (item.body or "").rstrip().endswith(marker)
         ]

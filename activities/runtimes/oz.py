@@ -5,28 +5,30 @@ from datetime import datetime, timedelta
 from typing import Any
 
 import httpx
-from warp_platform_sdk import APIStatusError, AsyncWarpClient
+from warp_platform_sdk import APIStatusError, AsyncWarpClient, omit
 from warp_platform_sdk.types import AgentConfigSnapshotParam
 from warp_platform_sdk.types.agent_run_params import Attachment
 
 from activities.errors import FinalError, TransientError
 from activities.runtimes.oz_replies import OzRun, RunPage, oz_errors, tagged
-from activities.runtimes.protocol import Job
+from contextlib import suppress
+from domain.jobs import Job
+from domain.prompts import Assignment, oz_prompt
 from domain.events import Request, Role
 from domain.patches import PATCH_FILE
 from domain.waiting import AgentStatus
-from settings.models import WorkerSettings
+from settings.models import AgentSettings
 
 _ATTACHMENT_BYTES = 10 * 1024 * 1024
 _CLOCK_SKEW = timedelta(minutes=5)
 
 
 class OzRuntime:
-    def __init__(self, settings: WorkerSettings) -> None:
+    def __init__(self, settings: AgentSettings) -> None:
         self._settings = settings
         # The SDK would repeat a create on a 5xx, and so start a second paid run.
         self._oz = AsyncWarpClient(
-            api_key=settings.warp_api_key.get_secret_value(),
+            api_key=settings.warp_api_key.get_secret_value() if settings.warp_api_key else "none",
             base_url=str(settings.warp_api_base_url),
             max_retries=0,
             timeout=httpx.Timeout(30, connect=5),
@@ -40,18 +42,23 @@ class OzRuntime:
         await self._oz.close()
         await self._downloads.aclose()
 
-    @property
-    def model(self) -> str | None:
-        return self._settings.warp_agent_model
+    async def start(self, request: Request, job: Job, work: Assignment) -> str:
+        """A transient error leaves open whether the run started."""
+        if work.earlier and work.earlier.conversation:
+            # Whatever else Oz objects to, it will say again.
+            with suppress(FinalError):
+                return await self._create(request, job, work, work.earlier.conversation)
+        return await self._create(request, job, work, None)
 
-    async def start(self, job: Job) -> str:
+    async def _create(self, request: Request, job: Job, work: Assignment, conversation: str | None) -> str:
         with oz_errors("start a run"):
             reply = await self._oz.agent.run(
-                prompt=f"{job.assignment.prompt}\n\n{_mechanics(job)}",
-                title=tagged(job.title, job.request.run_id),
+                prompt=oz_prompt(work, resumed=conversation is not None),
+                title=tagged(work.title, request.run_id),
                 team=True,
-                config=self._config(job.request.role),
-                attachments=[_attachment(name, text) for name, text in job.assignment.attachments.items()],
+                conversation_id=conversation or omit,
+                config=self._config(request.role, job),
+                attachments=[_attachment(name, text) for name, text in work.attachments.items()],
             )
         return reply.run_id
 
@@ -103,16 +110,16 @@ class OzRuntime:
                 if error.status_code not in (400, 404):
                     raise
 
-    def _config(self, role: Role) -> AgentConfigSnapshotParam:
+    def _config(self, role: Role, job: Job) -> AgentConfigSnapshotParam:
         settings = self._settings
         read_only = settings.warp_review_triage_environment_id if role in (Role.TRIAGE, Role.REVIEW) else None
         config: AgentConfigSnapshotParam = {
             "name": role.long_name,
-            "environment_id": read_only or settings.warp_environment_id,
+            "environment_id": read_only or settings.warp_environment_id or "",
             "computer_use_enabled": role is Role.VERIFY,
         }
-        if self.model:
-            config["model_id"] = self.model
+        if job.model:
+            config["model_id"] = job.model
         if access := settings.warp_session_sharing_public_access:
             config["session_sharing"] = {"public_access": access}
         return config
@@ -130,27 +137,6 @@ class OzRuntime:
             if not (page.page_info.has_next_page and page.page_info.next_cursor):
                 return runs
             filters["cursor"] = page.page_info.next_cursor
-
-
-def _mechanics(job: Job) -> str:
-    """Oz takes no git ref and returns only what the agent uploads, so the prompt has to arrange both."""
-    steps = []
-    if checkout := job.checkout:
-        steps.append(
-            f"Before anything else, in the repository's clone or a new one, run "
-            f"`git fetch {checkout.url} {checkout.ref or checkout.commit}` "
-            f"and `git checkout --detach {checkout.commit}`."
-        )
-    steps.append(f"Write `{job.result_file}` outside the repository.")
-    if checkout and checkout.returns_patch:
-        steps.append(
-            "If you changed files, delete whatever you created that should not be committed. "
-            "Then run `git add -A`, "
-            f"`git diff-index --cached --binary --full-index {checkout.commit} > ../{PATCH_FILE}` "
-            f"and `oz artifact upload ../{PATCH_FILE}`."
-        )
-    steps.append(f"Finish with `oz artifact upload {job.result_file}`. Only what you upload is read.")
-    return "# Handing in\n\n" + "\n".join(f"{number}. {step}" for number, step in enumerate(steps, start=1))
 
 
 def _attachment(name: str, text: str) -> Attachment:

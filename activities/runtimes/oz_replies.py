@@ -53,6 +53,7 @@ class OzRun(Value):
     state: str
     created_at: datetime
     session_link: str | None = None
+    conversation_id: str | None = None
     status_message: StatusMessage | None = None
     artifacts: list[Artifact] | None = None
     request_usage: Usage | None = None
@@ -73,10 +74,12 @@ class OzRun(Value):
             state=self.state,
             cause=_explained(headline, said.error_code, said.message) if headline else "",
             session=self.session_link,
+            conversation=self.conversation_id,
             files={
                 artifact.data["filename"]: artifact.data["artifact_uid"]
                 for artifact in oldest_first
-                if artifact.artifact_type == "FILE"
+                # A resumed conversation must not pass an earlier run's result off as this one's.
+                if artifact.artifact_type == "FILE" and artifact.created_at >= self.created_at
             },
             cost_usd=sum(costs) if costs else None,
         )

@@ -16,14 +16,15 @@ _AGENT_SECONDS = 1
 _INTERRUPTED = 130
 
 
-def run_demo(keep: bool) -> int:
+def run_demo(keep: bool, harness: str) -> int:
     console = Console(highlight=False, markup=False)
     console.print("ozflow demo", style="bold")
-    console.print("The service and Temporal are real. GitHub and Oz are local stand-ins.")
+    real, played = ("", "Oz") if harness == "oz" else (f", the {harness} CLI, its sandbox", "the model's API")
+    console.print(f"The service{real} and Temporal are real. GitHub and {played} are local stand-ins.")
     console.print("The agent is scripted: it follows fixed rules and calls no model.\n", style="yellow")
     try:
         with TemporaryDirectory(prefix="ozflow-demo-") as directory:
-            return asyncio.run(_demo(console, Path(directory), keep))
+            return asyncio.run(_demo(console, Path(directory), keep, harness))
     except StartupError as error:
         console.print(str(error), style="red")
         return 1
@@ -31,12 +32,12 @@ def run_demo(keep: bool) -> int:
         return _INTERRUPTED
 
 
-async def _demo(console: Console, directory: Path, keep: bool) -> int:
+async def _demo(console: Console, directory: Path, keep: bool, harness: str) -> int:
     loop, task = asyncio.get_running_loop(), asyncio.current_task()
     if task:
         loop.add_signal_handler(signal.SIGTERM, task.cancel)
     console.print("Starting. The first time, this may have to install the Temporal CLI.", style="dim")
-    async with Deployment.start(directory, agent_seconds=_AGENT_SECONDS) as deployment:
+    async with Deployment.start(directory, {"OZFLOW_JOB": f"harness={harness}"}, agent_seconds=_AGENT_SECONDS) as deployment:
         missing = None
         try:
             await play(deployment, Display(console, deployment))

@@ -43,7 +43,7 @@ class Process:
 
     @classmethod
     async def start(cls, command: str, settings: dict[str, str], directory: Path) -> Self:
-        ours = set(ServeSettings.model_fields) - {"ozflow_temporal_cli"}
+        ours = set(ServeSettings.model_fields) - {"ozflow_temporal_cli", "ozflow_bubblewrap"}
         inherited = {name: value for name, value in os.environ.items() if name.lower() not in ours}
         log = directory / f"{command}.log"
         with log.open("ab") as output:

@@ -62,6 +62,10 @@ class Display:
             for state in run.states:
                 if state not in ("PENDING", "CLAIMED"):
                     yield (run.id, state), "Oz", f"{run.title.partition(' [')[0]}: {state}"
+        for index, conversation in enumerate(standins.model.conversations):
+            if not conversation.outputs:
+                task = conversation.prompt.partition("# Your task\n\n")[2].partition(" of ")[0]
+                yield index, "model", f"{conversation.model} is asked: {task}"
         for delivery in ours:
             label = delivery.payload.get("label", {}).get("name", "")
             what = ".".join(filter(None, (delivery.event, delivery.action)))

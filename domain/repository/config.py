@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import AfterValidator, Field, ValidationError, model_validator
 
+from domain.jobs import JobChoice
 from domain.people import login_key
 from domain.repository.problems import BrokenFileError, Problem, invalid, nearest
 from domain.text.compose import code_span
@@ -54,6 +55,19 @@ class CommitsConfig(Section):
     sign_off: bool = False
 
 
+class JobConfig(Section, JobChoice):
+    pass
+
+
+class JobsConfig(Section):
+    triage: JobConfig = JobConfig()
+    spec: JobConfig = JobConfig()
+    implement: JobConfig = JobConfig()
+    review: JobConfig = JobConfig()
+    respond: JobConfig = JobConfig()
+    verify: JobConfig = JobConfig()
+
+
 class Config(Section):
     version: Literal[1]
     self_improvement: SelfImprovementConfig = SelfImprovementConfig()
@@ -61,6 +75,7 @@ class Config(Section):
     review: ReviewConfig = ReviewConfig()
     verify: VerifyConfig = VerifyConfig()
     commits: CommitsConfig = CommitsConfig()
+    jobs: JobsConfig = JobsConfig()
 
 
 # What oz-for-oss applies to a repository without a file of its own.

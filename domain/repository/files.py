@@ -48,7 +48,8 @@ def as_typed(text: str) -> str:
 class RepositoryFiles:
     """Takes each file that exists, by path; `None` stands for one that GitHub cannot give as text."""
 
-    def __init__(self, files: dict[str, str | None]) -> None:
+    def __init__(self, files: dict[str, str | None], config_paths: tuple[str, ...] = CONFIG) -> None:
+        self._files = files
         self._texts = {path: as_typed(text) for path, text in files.items() if text is not None}
         self.problems = [
             Problem(path, 1, "this is not UTF-8 text, or it is too large to read.")
@@ -56,10 +57,10 @@ class RepositoryFiles:
             if path not in self._texts
         ]
         self.config, self.taxonomy, self.owners = DEFAULT_CONFIG, Taxonomy(labels={}), Owners()
-        self.config_problem = next((problem for problem in self.problems if problem.path in CONFIG), None)
+        self.config_problem = next((problem for problem in self.problems if problem.path in config_paths), None)
 
         try:
-            if path := self._first(CONFIG):
+            if path := self._first(config_paths):
                 self.config, warnings = parse_config(path, self._texts[path])
                 self.problems += warnings
         except BrokenFileError as error:
@@ -72,6 +73,10 @@ class RepositoryFiles:
         if path := self._first(OWNERS):
             self.owners = parse_owners(path, self._texts[path])
             self.problems += self.owners.problems
+
+    def with_config(self, path: str, text: str) -> "RepositoryFiles":
+        others = {name: content for name, content in self._files.items() if name not in CONFIG}
+        return RepositoryFiles(others | {path: text}, (path,))
 
     @property
     def templates(self) -> dict[str, str]:

@@ -55,6 +55,8 @@ class Brief:
 
 @dataclass(frozen=True)
 class RoleDefinition(Generic[ResultT]):
+    folder: str
+    """The skill beside which its `job.toml` lies."""
     title: str
     """Takes `{number}`."""
     working: str
@@ -65,6 +67,7 @@ class RoleDefinition(Generic[ResultT]):
     result_model: type[ResultT]
     brief: Callable[[Facts], Brief]
     plan: Callable[[ResultT, Facts], list[Effect]]
+    keeps_session: bool = False
     returns_patch: bool = False
     runs_code: bool = False
     """Whether the agent checks out the commit and may execute what is in it."""

@@ -32,6 +32,7 @@ def plan(result: Proposal, facts: Facts) -> list[Effect]:
 
 
 IMPLEMENT = RoleDefinition(
+    folder="implement-issue",
     title="Implement issue #{number}",
     working="Implementing this issue.",
     retry="comment `@{handle} implement this`",
@@ -40,6 +41,7 @@ IMPLEMENT = RoleDefinition(
     result_model=Proposal,
     brief=brief,
     plan=plan,
+    keeps_session=True,
     returns_patch=True,
     runs_code=True,
 )

@@ -136,6 +136,7 @@ def plan(result: Response, facts: Facts) -> list[Effect]:
 
 
 RESPOND = RoleDefinition(
+    folder="respond-to-comment",
     title="Respond to PR comment #{number}",
     working="Working on your comment.",
     retry="mention `@{handle}` again",

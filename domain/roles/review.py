@@ -145,6 +145,7 @@ def _unread(changes: Changes) -> list[Fold]:
 
 
 REVIEW = RoleDefinition(
+    folder="review-pr",
     title="PR review #{number}",
     working="Reviewing this pull request.",
     retry="comment `/oz-review`",
@@ -153,5 +154,6 @@ REVIEW = RoleDefinition(
     result_model=ReviewResult,
     brief=brief,
     plan=plan,
+    keeps_session=True,
     follows_head=True,
 )

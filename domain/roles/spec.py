@@ -33,6 +33,7 @@ def plan(result: Proposal, facts: Facts) -> list[Effect]:
 
 
 SPEC = RoleDefinition(
+    folder="write-spec",
     title="Create specs for issue #{number}",
     working="Writing the specs for this issue.",
     retry="comment `@{handle} write the spec`",

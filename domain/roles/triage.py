@@ -206,6 +206,7 @@ def _file_line(path: str, facts: Facts) -> str:
 
 
 TRIAGE = RoleDefinition(
+    folder="triage-issue",
     title="Triage issue #{number}",
     working="Looking into this issue.",
     retry="comment `@{handle} triage this`",

@@ -140,6 +140,7 @@ def _evidence(report: SkillReport) -> list[str]:
 
 
 VERIFY = RoleDefinition(
+    folder="verify-pr",
     title="Verify PR #{number}",
     working="Verifying this pull request.",
     retry="comment `/oz-verify`",
@@ -148,6 +149,7 @@ VERIFY = RoleDefinition(
     result_model=VerificationReport,
     brief=brief,
     plan=plan,
+    keeps_session=True,
     runs_code=True,
     follows_head=True,
 )

@@ -11,10 +11,14 @@ from harness.turn import HarnessError
 _SDKS = {"claude": "claude_agent_sdk", "codex": "openai_codex"}
 
 
-def load_driver(harness: HarnessName) -> Driver:
-    """Importing an SDK blocks for about a second."""
+def require_installed(harness: HarnessName) -> None:
     if find_spec(_SDKS[harness]) is None:
         raise HarnessError(
             f"The {harness} harness is not installed. Add it with `make install EXTRAS={harness}`."
         )
+
+
+def load_driver(harness: HarnessName) -> Driver:
+    """Importing an SDK blocks for about a second."""
+    require_installed(harness)
     return cast(Driver, import_module(f"harness.drivers.{harness}"))

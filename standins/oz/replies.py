@@ -45,6 +45,7 @@ def run_reply(run: Run, base_url: str) -> Json:
         reply["finished_at"] = _timestamp(run.ended_at)
     if run.started_at is not None:
         reply["started_at"] = _timestamp(run.started_at)
+        reply["conversation_id"] = run.conversation_id
         reply["session_id"] = run.session_id
         reply["session_link"] = f"{base_url}/session/{run.session_id}"
         if run.ended_at is not None:

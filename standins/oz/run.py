@@ -36,6 +36,7 @@ class Run:
     ) -> None:
         self.id = str(uuid4())
         self.session_id = str(uuid4())
+        self.conversation_id = request.conversation_id or str(uuid4())
         self.body = body
         self.metadata = request.metadata
         self.environment_id = request.config.environment_id
