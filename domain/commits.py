@@ -5,11 +5,11 @@ import re
 from domain.facts import Facts
 from domain.names import Names
 from domain.text.compose import compose, one_line
-from domain.text.secrets import redact
 
 _TITLE_CHARACTERS = 120
 _CONVENTIONAL = re.compile(
-    r"(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|spec|style|test)(?:\([^)]+\))?!?: \S"
+    r"(?:build|chore|ci|docs|feat|fix|perf|refactor|revert|spec|style|test)(?=(?:\([^)]+\))?!?: \S)",
+    re.IGNORECASE,
 )
 _TYPES = {
     "bug": "fix",
@@ -19,10 +19,11 @@ _TYPES = {
     "performance": "perf",
     **{name: name for name in ("refactor", "chore", "test", "ci")},
 }
+_BEFORE_ISSUE = r"(?=[:*_\s\[<\\]*+(?:(?:[\w.-]++/[\w.-]++)?#\d|GH-\d|https?://\S*/issues/))"
 _CLOSING = re.compile(
-    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)\b(?=[:*_\s\[]++(?:(?:[\w.-]++/[\w.-]++)?#\d|GH-\d|https?://\S*/issues/))",
-    re.IGNORECASE,
+    rf"(?<![a-z0-9])(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?)(?=[:*_\s\[]){_BEFORE_ISSUE}", re.IGNORECASE
 )
+_CLOSING_TYPE = re.compile(rf"^fix: {_BEFORE_ISSUE}", re.IGNORECASE)
 _DIRECTIVE = re.compile(
     r"\[(?:skip (?:ci|actions)|(?:ci|actions) skip|no ci)\]|^(?:[\w-]+-by|ozflow-run|skip-checks):.*$",
     re.IGNORECASE | re.MULTILINE,
@@ -39,14 +40,18 @@ def author_of_commits(names: Names) -> tuple[str, str]:
 
 def without_closing(text: str) -> str:
     """Merging closes the issue that we name, and no other."""
+    # Composing drops control characters, which could otherwise hide a keyword until later.
+    text = _CLOSING_TYPE.sub(r"\g<0>see ", compose(text))
     return _CLOSING.sub("see", text)
 
 
 def conventional(title: str, labels: list[str], kind: str | None = None) -> str:
-    title = _inert(redact(one_line(title)))
-    if not _CONVENTIONAL.match(title):
+    title = one_line(_inert(one_line(title))) or "update"
+    if typed := _CONVENTIONAL.match(title):
+        title = typed[0].lower() + title[typed.end() :]
+    else:
         by_label = (_TYPES[label.casefold()] for label in labels if label.casefold() in _TYPES)
-        title = f"{kind or next(by_label, 'feat')}: {title}"
+        title = _inert(f"{kind or next(by_label, 'feat')}: {title}")
     return title if len(title) <= _TITLE_CHARACTERS else f"{title[: _TITLE_CHARACTERS - 1]}…"
 
 
@@ -59,11 +64,14 @@ def commit_message(facts: Facts, subject: str, body: str = "") -> str:
         trailers.append("Signed-off-by: {} <{}>".format(*author_of_commits(facts.names)))
     trailers.append(run_trailer(facts.request.run_id))
     # Every commit that cites the issue would add a line to its timeline.
-    subject = (
-        re.sub(rf"\s*\(?(?:see )?#{facts.thread.number}\b\)?", "", one_line(_inert(subject))) or "Update"
-    )
-    return "\n\n".join(filter(None, [subject, _inert(body), "\n".join(trailers)])) + "\n"
+    subject = re.sub(rf"\s*\(?(?:see )?#{facts.thread.number}\b\)?", "", one_line(_inert(subject)))
+    return "\n\n".join(filter(None, [_inert(subject) or "Update", _inert(body), "\n".join(trailers)])) + "\n"
 
 
 def _inert(text: str) -> str:
-    return compose(without_closing(_DIRECTIVE.sub("", text)), limit=4_000).replace("&lt;", "<")
+    # Whatever replaces a directive must keep its neighbours from joining into another.
+    return without_closing(_DIRECTIVE.sub(_gap, compose(text, limit=4_000))).replace("&lt;", "<")
+
+
+def _gap(directive: re.Match[str]) -> str:
+    return "…" if directive[0].startswith("[") else ""
