@@ -3,6 +3,8 @@
 from datetime import datetime
 from enum import StrEnum
 
+from pydantic import Field, ValidationError
+
 from domain.people import Actor
 from domain.value import Value
 
@@ -181,7 +183,16 @@ class Request(Event):
 class PlanApproval(Value):
     """The `plan_approved` signal. It only says where to look: GitHub's label is the approval."""
 
-    pull: int | None = None
+    pull: int | None = Field(default=None, gt=0, lt=2**31)
     commit: str | None = None
     """The pull request's head when it was labelled."""
     delivery: str | None = None
+
+    @classmethod
+    def read(cls, arguments: tuple[object, ...]) -> "PlanApproval | None":
+        """`None` if the arguments make no sense."""
+        given, *more = arguments or (None,)
+        try:
+            return None if more else cls.model_validate(given if isinstance(given, dict) else {"pull": given})
+        except ValidationError:
+            return None

@@ -251,20 +251,25 @@ class IssueWorkflow(SubjectWorkflow):
         super().__init__(state)
 
     @workflow.signal
-    def plan_approved(self, approval: PlanApproval | int | None = None) -> None:
-        """Takes `{"pull": 12}`, a pull request's number, or nothing."""
-        given = approval if isinstance(approval, PlanApproval) else PlanApproval(pull=approval)
-        self.request(
-            Request(
-                subject=self._subject,
-                delivery=given.delivery or f"signal-{workflow.uuid4()}",
-                trigger=Trigger.APPROVAL,
-                sender=GHOST,
-                role=Role.APPROVE_PLAN,
-                spec_pull=given.pull,
-                head=given.commit,
-            )
+    def plan_approved(self, *arguments: object) -> None:
+        """Takes `{"pull": 12}`, a pull request's number, or nothing.
+
+        People type the input, and a handler that raised would block the workflow for good.
+        """
+        given = PlanApproval.read(arguments)
+        request = Request(
+            subject=self._subject,
+            delivery=(given and given.delivery) or f"signal-{workflow.uuid4()}",
+            trigger=Trigger.APPROVAL,
+            sender=GHOST,
+            role=Role.APPROVE_PLAN,
+            spec_pull=given.pull if given else None,
+            head=given.commit if given else None,
         )
+        if given:
+            self.request(request)
+        else:
+            self._note(request, 'ignored: the signal takes `{"pull": 12}`, a number or nothing')
 
     @workflow.run
     async def run(self, state: SubjectState) -> None:
