@@ -70,8 +70,10 @@ class Journal(BaseModel):
         )
         self.decisions = [*self.decisions, decision][-_KEPT_DECISIONS:]
 
-    def remember(self, request: Request, now: datetime, *, gated: bool) -> None:
-        """Keep track of what the workflow should stay up for."""
+    def remember(self, request: Request, now: datetime, *, gated: bool, refused: bool = False) -> None:
+        """Keep track of what the workflow should stay up for. Turning somebody else away ends no wait."""
+        if refused and request.trigger is not Trigger.RECHECK:
+            return
         if request.role is Role.REVIEW:
             self.gated = (self.gated or Gated(request=request, since=now)) if gated else None
         if request.role in (Role.SPEC, Role.IMPLEMENT, Role.APPROVE_PLAN) and request.host is None:
@@ -93,8 +95,11 @@ class Journal(BaseModel):
         """An earlier run that already did what a wordless request asks for."""
         if request.trigger.is_written or request.trigger is Trigger.APPROVAL:
             return None
+        # A label and an assignment that come together are one request, however its run ends.
+        is_work = request.role in (Role.SPEC, Role.IMPLEMENT) and not request.restarts
+        ends = (Outcome.DELIVERED, Outcome.DIVERTED, Outcome.FAILED) if is_work else (Outcome.DELIVERED,)
         for run in self.runs:
-            if run.role is not request.role or run.outcome is not Outcome.DELIVERED:
+            if run.role is not request.role or run.outcome not in ends:
                 continue
             # Only a reply or a push brings something that a run already under way has not seen.
             if request.trigger not in (Trigger.REPLY, Trigger.PUSH) and run.ended >= received:

@@ -118,7 +118,8 @@ class SubjectWorkflow:
             return
         admission = await self._admit(request)
         decision = admission.decision
-        self._journal.remember(request, workflow.now(), gated=isinstance(decision, Act) and decision.gated)
+        gated = isinstance(decision, Act) and decision.gated
+        self._journal.remember(request, workflow.now(), gated=gated, refused=isinstance(decision, Refuse))
         effects = decision.effects
         if not isinstance(decision, Start):
             self._note(
