@@ -117,7 +117,7 @@ def describe_thread(facts: Facts, keeps: Callable[[Post], bool] = lambda _: True
         for comment in thread.comments
         if (names.is_app(comment.author) or not comment.author.is_bot)
         and not (source and source.node_id == comment.node_id)
-        and (names.is_app(comment.author) or keeps(comment))
+        and keeps(comment)
     ]
     return {
         "number": thread.number,
