@@ -38,6 +38,7 @@ async def _approved(github: RepositoryClient, facts: Facts, work: Work, pull: Re
     current = await read_blobs(github, pull.head, paths)
 
     commit: str | None
+    is_guess = False
     if record and (is_on_record or record.blobs == _ids(current)):
         commit = record.commit
     elif seen == pull.head:
@@ -47,6 +48,7 @@ async def _approved(github: RepositoryClient, facts: Facts, work: Work, pull: Re
         nodes = reply["repository"]["pullRequest"]["commits"]["nodes"]
         commits = [approval.PullCommit.model_validate(node["commit"]) for node in nodes]
         commit = approval.commit_when_labelled(pull, commits, seen, facts.names)
+        is_guess = not seen
     if commit is None:
         return None
 
@@ -54,6 +56,9 @@ async def _approved(github: RepositoryClient, facts: Facts, work: Work, pull: Re
         record is not None and commit == record.commit and record.blobs == _ids(current)
     )
     approved = current if is_current else await read_blobs(github, commit, paths)
+    # After a force push, the dates point to a version that nobody approved.
+    if is_guess and approved != current:
+        return None
     spec = _spec(f"the approved pull request #{pull.number}", commit, approved)
     return spec and spec.model_copy(update={"pull": pull.number, "changed_since": approved != current})
 

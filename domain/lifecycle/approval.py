@@ -37,9 +37,14 @@ def approved_pull(work: Work, names: Names, named: int | None = None) -> Related
     for pull in work.pulls:
         fits = pull.is_open if named is None else pull.number == named and pull.state != "CLOSED"
         is_labelled = has_label((label.name for label in pull.labels), names.labels.plan_approved)
-        if fits and is_labelled and is_spec_for(pull, work.issue):
+        if fits and is_labelled and holds_spec(work, pull):
             return pull
     return None
+
+
+def holds_spec(work: Work, pull: RelatedPull) -> bool:
+    """A spec outside `specs/` no longer looks like one once its implementation has joined it."""
+    return is_spec_for(pull, work.issue) or record_of(work, pull) is not None
 
 
 def record_of(work: Work, pull: RelatedPull) -> Record | None:
@@ -129,7 +134,9 @@ def book_approval(facts: Facts) -> Act | Refuse:
         delivery=f"approval-{pull.number}-{spec.digest}",
         trigger=Trigger.APPROVAL,
         sender=labelled.actor if labelled else request.sender,
+        label=names.labels.ready_to_implement,
         role=Role.IMPLEMENT,
+        spec_pull=pull.number,
     )
     return Act(
         reason=f"recorded the approval of #{pull.number}", effects=[*_labels(facts), notice], then=[implement]

@@ -5,6 +5,7 @@ from domain.decisions import Act, Refuse
 from domain.effects import Effect, Notice, RemoveComment
 from domain.events import Request, Role, Trigger
 from domain.facts import Facts, ThreadComment
+from domain.journal import Journal
 from domain.names import RESERVED_LABEL, has_label
 from domain.specs import is_spec_only
 from domain.text.compose import code_span, compose
@@ -16,16 +17,22 @@ def may_apply(facts: Facts) -> bool:
     return is_on and facts.request.role is Role.REVIEW and not (facts.trusted or facts.thread.author.is_bot)
 
 
-def hold(facts: Facts) -> Act | Refuse | None:
+def needless_recheck(facts: Facts, journal: Journal) -> Refuse | None:
+    """The comment outlasts the journal, and the journal a deleted comment."""
+    is_needless = facts.request.trigger is Trigger.RECHECK and not (journal.gated or _comment(facts))
+    return Refuse(reason="No review waits for its issue.") if is_needless else None
+
+
+def hold(facts: Facts) -> Act | None:
     existing = _comment(facts)
-    if facts.request.trigger is Trigger.RECHECK and existing is None:
-        return Refuse(reason="No review waits for its issue.")
     reason = _objection(facts) if may_apply(facts) and not facts.context.author_trusted else None
     if reason is None:
         return None
     text = compose(f"{reason} The review starts by itself once that changes.")
     notice = Notice(text=text, marker=_marker(facts), replaces=existing.id if existing else None)
-    return Act(reason=reason, gated=True, effects=[] if existing and text in existing.body else [notice])
+    # A comment that a person has deleted does not come back by itself.
+    is_said = text in existing.body if existing else facts.request.trigger is Trigger.RECHECK
+    return Act(reason=reason, gated=True, effects=[] if is_said else [notice])
 
 
 def lift(facts: Facts) -> list[Effect]:

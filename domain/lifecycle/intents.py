@@ -8,7 +8,10 @@ from domain.events import Role
 _COURTESY = r"(?:[\s,:]*+(?:please|pls|kindly|now|(?:can|could|would|will) you|go ahead and)\b)*+[\s,:/]*+"
 _ASKS = {
     Role.TRIAGE: r"(?:re-?)?triage\b",
-    Role.SPEC: r"spec\b|(?:write|create|draft|prepare|make|generate)\b[^.?!\n]{0,30}\bspec(?:s|ification)?\b",
+    # "Create a pull request from the spec" names a spec without asking for one.
+    Role.SPEC: r"spec\b|(?:(?:re)?write|create|draft|prepare|make|generate|revise|update|work on)"
+    r"(?: (?!(?:by|for|from|in|of|per|to|with|code|it|this|that|what|\w+ing)\b)[\w-]+){0,5}"
+    r" spec(?:s|ification)?\b",
     Role.IMPLEMENT: r"implement\b|(?:fix|build) (?:this|it)\b|work on\b|open a (?:pr|pull request)\b",
 }
 

@@ -1,12 +1,12 @@
 """Which role a request on an issue means, going by the issue as it is now."""
 
 from domain.comments import marked_role, oz_marker, tag
-from domain.decisions import Act, Refuse
+from domain.decisions import Act, Decision, Refuse
 from domain.effects import Notice
 from domain.events import Role, Trigger
 from domain.facts import Facts, LabelChange
 from domain.lifecycle.intents import intent
-from domain.names import has_label
+from domain.names import RESERVED_LABEL, has_label
 from domain.routing import ready_role
 from domain.specs import is_spec_for
 from domain.text.compose import code_span, compose
@@ -30,10 +30,18 @@ def resolve(facts: Facts) -> Act | Refuse | None:
         wanted = _for_label_or_assignment(facts)
     if isinstance(wanted, Refuse):
         return wanted
-    return (
-        None
-        if wanted is request.role
-        else Act(reason=f"this means {wanted}", then=[request.passed_on(role=wanted)])
+    if wanted is not request.role:
+        return Act(reason=f"this means {wanted}", then=[request.passed_on(role=wanted)])
+    return Refuse(reason="A run has served this since.") if _was_overtaken(facts) else None
+
+
+def was_just_said(decision: Decision, facts: Facts) -> bool:
+    """A label and an assignment often come together, and one answer does for both."""
+    request, comments = facts.request, facts.thread.comments
+    if request.role not in LIFECYCLE_ROLES or request.trigger.is_written or not isinstance(decision, Refuse):
+        return False
+    return any(
+        facts.names.is_app(last.author) and compose(decision.reason) in last.body for last in comments[-1:]
     )
 
 
@@ -57,7 +65,7 @@ def is_engaged(facts: Facts) -> bool:
         tag(ENGAGED) in comment.body
         or marked_role(comment.body) in (Role.SPEC.long_name, Role.IMPLEMENT.long_name)
         for comment in work.our_comments
-        if not sent_away or (comment.edited_at or comment.created_at) > max(sent_away)
+        if not sent_away or comment.created_at > max(sent_away)
     )
 
 
@@ -86,6 +94,8 @@ def announce(facts: Facts) -> Act | Refuse:
     invitation = (
         f"Work is under way in {', '.join(under_way)}." if under_way else f"Anyone may open {wanted}."
     )
+    if has_label(facts.thread.label_names, RESERVED_LABEL):
+        invitation = "The maintainers have reserved it for themselves."
     text = compose(
         f"This issue is {code_span(label)}. {invitation} "
         f"A maintainer can hand it to an agent by mentioning `@{facts.names.handle}`."
@@ -104,8 +114,13 @@ def _for_mention(facts: Facts) -> Role | Refuse:
     is_automatic = asked is Role.IMPLEMENT and has_label(labels, facts.names.labels.auto_implement)
     if is_automatic or has_label(labels, ready_label(asked, facts)):
         return asked
-    # A spec is the first step of implementing an issue that is ready for one.
-    return ready if ready is Role.SPEC else _not_ready(code_span(ready_label(asked, facts)))
+    if ready is not Role.SPEC:
+        return _not_ready(code_span(ready_label(asked, facts)))
+    # A spec is the first step of implementing an issue that is ready for one. Then its approval decides.
+    has_spec = any(
+        pull.is_open and is_spec_for(pull, facts.thread.number) for pull in facts.context.work.pulls
+    )
+    return asked if has_spec else ready
 
 
 def _for_label_or_assignment(facts: Facts) -> Role | Refuse:
@@ -117,12 +132,21 @@ def _for_label_or_assignment(facts: Facts) -> Role | Refuse:
             return Refuse(reason="The assignment has been undone.")
         either = " or ".join(code_span(ready_label(role, facts)) for role in (Role.SPEC, Role.IMPLEMENT))
         is_automatic = has_label(facts.thread.label_names, facts.names.labels.auto_implement)
-        return stage or (
-            Refuse(reason="`auto-implement` decides here.") if is_automatic else _not_ready(either)
-        )
+        return stage or (Role.IMPLEMENT if is_automatic else _not_ready(either))
     if stage is None:
         return Refuse(reason="The label has been removed.")
     return stage if is_engaged(facts) else Role.ANNOUNCE
+
+
+def _was_overtaken(facts: Facts) -> bool:
+    """A delivery can come days late, or reach another workflow than the one whose journal has the run."""
+    request = facts.request
+    if request.trigger.is_written or request.at is None or request.restarts:
+        return False
+    return request.role in (Role.SPEC, Role.IMPLEMENT) and any(
+        marked_role(comment.body) == request.role.long_name and comment.created_at > request.at
+        for comment in facts.context.work.our_comments
+    )
 
 
 def _stage(facts: Facts) -> Role | None:

@@ -5,11 +5,11 @@ from itertools import count
 
 from domain.decisions import Act, Refuse
 from domain.events import Role, Trigger
-from domain.facts import Facts, RelatedPull, Target
-from domain.lifecycle.approval import approved_pull, ask_again
+from domain.facts import Facts, RelatedPull, Target, Work
+from domain.lifecycle.approval import approved_pull, ask_again, record_of
 from domain.lifecycle.stages import ENGAGED, ready_label
 from domain.lifecycle.vetting import queried_tag, text_is_vetted
-from domain.specs import implement_branch, is_on_branch, is_prose, is_spec_for, spec_branch
+from domain.specs import implement_branch, is_on_branch, is_spec_for, spec_branch
 from domain.text.compose import code_span
 
 _NO_PERMISSION = "The App has no permission to write this repository's contents."
@@ -18,9 +18,9 @@ _NO_PERMISSION = "The App has no permission to write this repository's contents.
 def issue_target(facts: Facts, now: datetime) -> Target | Act | Refuse:
     request, repository = facts.request, facts.snapshot.repository
     if not facts.app_may_push:
-        return _refusal(facts, f"{_NO_PERMISSION} Grant it, then ask again.")
+        return _refusal(f"{_NO_PERMISSION} Grant it, then ask again.")
     if repository.default_head is None:
-        return _refusal(facts, "The repository has no commit to start from.")
+        return _refusal("The repository has no commit to start from.")
     if refusal := _spec_refusal(facts) or _edit_refusal(facts):
         return refusal
     pull = _pull_to_continue(facts)
@@ -89,21 +89,22 @@ def _spec_refusal(facts: Facts) -> Refuse | None:
         return None
     approved = approved_pull(work, facts.names)
     if approved and not (spec and spec.pull):
-        return _refusal(facts, ask_again(approved, facts.names))
-    # A pull request that brings code along with its spec is an implementation, and is dealt with as a rival.
-    waiting = [
-        pull
-        for pull in work.pulls
-        if pull.is_open
-        and is_spec_for(pull, work.issue)
-        and (all(map(is_prose, pull.paths)) or not pull.closes_issue)
-    ]
+        return _refusal(ask_again(approved, facts.names))
+    waiting = [pull for pull in work.pulls if pull.is_open and _awaits_approval(pull, work)]
     if spec or not waiting:
         return None
     label = code_span(facts.names.labels.plan_approved)
     return _refusal(
-        facts, f"The spec in {_listed(waiting)} is not approved. Label it {label}, or close it and ask again."
+        f"The spec in {_listed(waiting)} is not approved. Label it {label}, or close it and ask again."
     )
+
+
+def _awaits_approval(pull: RelatedPull, work: Work) -> bool:
+    if is_on_branch(pull, spec_branch(work.issue)) or record_of(work, pull):
+        return True
+    # One that closes the issue with more than specs, be it only a README, is a rival implementation.
+    is_rival = pull.closes_issue and not all(path.startswith("specs/") for path in pull.paths)
+    return is_spec_for(pull, work.issue) and not is_rival
 
 
 def _edit_refusal(facts: Facts) -> Refuse | None:
@@ -115,7 +116,7 @@ def _edit_refusal(facts: Facts) -> Refuse | None:
         f"The reporter edited this issue after it was labelled {label}. "
         f"Read it as it is now, then mention `@{facts.names.handle}` to go ahead."
     )
-    return _refusal(facts, reason, queried_tag(facts))
+    return _refusal(reason, queried_tag(facts))
 
 
 def _rival_refusal(facts: Facts) -> Refuse | None:
@@ -130,7 +131,6 @@ def _rival_refusal(facts: Facts) -> Refuse | None:
     if not rivals or facts.request.trigger is Trigger.MENTION:
         return None
     return _refusal(
-        facts,
         f"Somebody is already working on this in {_listed(rivals)}, so no agent was started. "
         f"To start one anyway, mention `@{facts.names.handle}`.",
     )
@@ -140,8 +140,5 @@ def _listed(pulls: list[RelatedPull]) -> str:
     return ", ".join(f"#{pull.number}" for pull in pulls)
 
 
-def _refusal(facts: Facts, reason: str, *tags: str) -> Refuse:
-    # A label and an assignment often come together, and one answer does for both.
-    comments = facts.thread.comments
-    is_repeat = bool(comments) and facts.names.is_app(comments[-1].author) and reason in comments[-1].body
-    return Refuse(reason=reason, topic=None if is_repeat else "work", tags=[ENGAGED, *tags])
+def _refusal(reason: str, *tags: str) -> Refuse:
+    return Refuse(reason=reason, topic="work", tags=[ENGAGED, *tags])

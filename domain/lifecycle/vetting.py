@@ -3,9 +3,10 @@
 from datetime import datetime
 from hashlib import sha256
 
-from domain.comments import tag
-from domain.events import Trigger
+from domain.comments import marked_role, tag
+from domain.events import Role, Trigger
 from domain.facts import Facts, Post
+from domain.lifecycle.approval import approved_pull
 from domain.lifecycle.stages import last_labelling, ready_label
 from domain.people import Actor
 
@@ -31,13 +32,17 @@ def text_is_vetted(facts: Facts) -> bool:
     # We pointed this very text out, and a maintainer has asked again.
     return facts.request.trigger is Trigger.MENTION and any(
         tag(queried_tag(facts)) in comment.body
-        and comment.created_at <= (facts.request.at or comment.created_at)
+        and comment.created_at < (facts.request.at or comment.created_at)
         for comment in work.our_comments
     )
 
 
 def comment_is_vetted(comment: Post, facts: Facts) -> bool:
-    is_insider = comment.association in _INSIDERS or comment.author.is_same(facts.request.sender)
+    if facts.names.is_app(comment.author):
+        # The reporter can ask for triage at any time, and so put words into our mouth.
+        is_insider = marked_role(comment.body) != Role.TRIAGE.long_name
+    else:
+        is_insider = comment.association in _INSIDERS or comment.author.is_same(facts.request.sender)
     return is_insider or (comment.edited_at or comment.created_at) < _go_ahead(facts)
 
 
@@ -47,5 +52,10 @@ def _may_be_author(editor: Actor, facts: Facts) -> bool:
 
 
 def _go_ahead(facts: Facts) -> datetime:
-    labelled = last_labelling(facts.snapshot.label_history, ready_label(facts.request.role, facts))
+    role, names = facts.request.role, facts.names
+    labelled = last_labelling(facts.snapshot.label_history, ready_label(role, facts))
+    # Our own label follows a person's approval, perhaps by days.
+    if role is Role.IMPLEMENT and (labelled is None or names.is_app(labelled.actor)):
+        pull = approved_pull(facts.context.work, names, facts.request.spec_pull)
+        labelled = (pull and last_labelling(pull.label_history, names.labels.plan_approved)) or labelled
     return (labelled and labelled.at) or facts.thread.created_at

@@ -28,7 +28,8 @@ def plan(result: Proposal, facts: Facts) -> list[Effect]:
         report += (
             f" That spec was changed after its approval; this follows the approved version, {spec.commit}."
         )
-    return propose(result, facts, Style(None, f"Closes #{facts.thread.number}", draft=True, report=report))
+    style = Style(None, f"Closes #{facts.thread.number}", draft=True, report=report, closes=True)
+    return propose(result, facts, style)
 
 
 IMPLEMENT = RoleDefinition(

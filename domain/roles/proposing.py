@@ -7,7 +7,7 @@ from pydantic import Field
 from domain.comments import ResultKind
 from domain.commits import commit_message, conventional, without_closing
 from domain.effects import Assign, DescribePull, Effect, OpenPull, Push
-from domain.facts import Facts, Target
+from domain.facts import Facts, RelatedPull, Target
 from domain.lifecycle.vetting import comment_is_vetted, text_is_vetted
 from domain.roles.definition import AgentValue, MissingPatchError, describe_thread, outcome
 from domain.text.compose import compose
@@ -33,6 +33,7 @@ class Style:
     link: str
     draft: bool
     report: str
+    closes: bool = False
     only: list[str] | None = None
 
 
@@ -77,21 +78,36 @@ def propose(result: Proposal, facts: Facts, style: Style) -> list[Effect]:
         ),
         *_pull_request(facts, title, f"{style.link}\n\n{without_closing(result.pr_summary)}", style.draft),
         *([] if is_assigned or was_sent_away else [Assign(login=facts.names.handle)]),
-        outcome(facts, ResultKind.REPORT, style.report, problems),
+        outcome(facts, ResultKind.REPORT, style.report, _missing_link(facts, style), problems),
     ]
 
 
 def _pull_request(facts: Facts, title: str, description: str, draft: bool) -> list[Effect]:
     target, body, is_app = target_of(facts), compose(description), facts.names.is_app
-    pull = next((each for each in facts.context.work.pulls if each.number == target.pull), None)
+    pull = _continued(facts)
     if pull is None:
         base = facts.snapshot.repository.default_branch or ""
         return [OpenPull(branch=target.branch, base=base, title=title, body=body, draft=draft)]
     # What a person wrote stays.
     keeps_title = not is_app(pull.author) or any(not is_app(rename.actor) for rename in pull.renames)
-    keeps_body = not is_app(pull.editor or pull.author)
+    keeps_body = _is_described_by_a_person(pull, facts)
     return [
         DescribePull(
             number=pull.number, title=None if keeps_title else title, body=None if keeps_body else body
         )
     ]
+
+
+def _missing_link(facts: Facts, style: Style) -> str:
+    pull = _continued(facts)
+    if not (style.closes and pull and _is_described_by_a_person(pull, facts)) or pull.closes_issue:
+        return ""
+    return f"For merging to close this issue, add `{style.link}` to the pull request's description."
+
+
+def _continued(facts: Facts) -> RelatedPull | None:
+    return next((each for each in facts.context.work.pulls if each.number == target_of(facts).pull), None)
+
+
+def _is_described_by_a_person(pull: RelatedPull, facts: Facts) -> bool:
+    return not facts.names.is_app(pull.editor or pull.author)
