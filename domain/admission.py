@@ -33,7 +33,7 @@ def admit(facts: Facts, journal: Journal, now: datetime) -> Decision:
     request, decision = facts.request, _decide(facts, journal, now)
     # A trusted person always hears why. Anyone else hears each reason once a day, or could make us spam.
     is_repeat = isinstance(decision, Refuse) and journal.noticed_today(decision.topic or "", now)
-    if is_repeat and not facts.trusted:
+    if (is_repeat and not facts.trusted) or stages.was_just_said(decision, facts):
         decision = decision.model_copy(update={"topic": None})
     if request.trigger in (Trigger.LABEL, Trigger.APPROVAL) and request.role in stages.LIFECYCLE_ROLES:
         rechecks = [] if request.hops else gate.rechecks(facts)
@@ -45,6 +45,8 @@ def _decide(facts: Facts, journal: Journal, now: datetime) -> Decision:
     request = facts.request
     if early := _moot(facts) or (None if request.subject.is_pull else stages.resolve(facts)):
         return early
+    if needless := gate.needless_recheck(facts, journal):
+        return needless
     if request.role not in ROLES:
         return _without_agent(facts)
     held = _unauthorized(facts) or _impossible(facts) or _unvetted_head(facts) or _implemented(facts, journal)
