@@ -9,8 +9,11 @@ _MOST_SPEC_FILES = 20
 _ISSUE_BRANCH = re.compile(r"(?:^|/)(?:spec|implement)-issue-(\d{1,9})(?:$|[/-])")
 _SPEC_FILE = re.compile(r"specs/GH(\d{1,9})/(?:product|tech)\.md")
 _REFERENCE = re.compile(
-    r"\b(?:clos\w+|fix\w*|resolv\w+|ref\w*|related(?: issue| to)?):? +#(\d{1,9})\b", re.IGNORECASE
+    r"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|refs?|reference[sd]?|related(?: issue| to)?)"
+    r":? +#(\d{1,9})\b",
+    re.IGNORECASE,
 )
+_HIDDEN = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 
 
 def spec_paths(issue: int) -> tuple[str, ...]:
@@ -61,12 +64,16 @@ def linked_issue(snapshot: Snapshot, repo_id: int, paths: list[str]) -> int | No
     return named.pop() if len(named) == 1 else None
 
 
+def likely_issue(branch: str, body: str) -> int | None:
+    return min(_issues_named(branch, [], [], body), default=None)
+
+
 def _issues_named(branch: str, paths: list[str], closes: list[int], body: str) -> set[int]:
     """The first kind of evidence that names any issue decides."""
     by_convention = _ISSUE_BRANCH.findall(branch) + [
         found[1] for path in paths if (found := _SPEC_FILE.fullmatch(path))
     ]
-    return {int(number) for number in by_convention or closes or _REFERENCE.findall(body)}
+    return {int(number) for number in by_convention or closes or _REFERENCE.findall(_HIDDEN.sub("", body))}
 
 
 def is_prose(path: str) -> bool:
