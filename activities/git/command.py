@@ -61,7 +61,7 @@ class Git:
                 *arguments,
                 cwd=self.directory,
                 env=self._environment() | variables,
-                stdin=asyncio.subprocess.PIPE,
+                stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
                 start_new_session=True,
@@ -69,7 +69,8 @@ class Git:
         except FileNotFoundError:
             raise FinalError("git is not installed where ozflow's worker runs.") from None
         try:
-            printed, said = await process.communicate(stdin)
+            # uvloop raises on any write, even an empty one, to a git that has already exited.
+            printed, said = await process.communicate(stdin or None)
         except asyncio.CancelledError:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
