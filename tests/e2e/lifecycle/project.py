@@ -22,13 +22,6 @@ class Project(Scene):
         return self.github.as_app(self.repo)
 
     @contextmanager
-    def unheard(self):
-        """What happens here sends no webhook that arrives."""
-        self.github.webhooks.drop(self.repo)
-        yield
-        self.github.webhooks.resume(self.repo)
-
-    @contextmanager
     def together(self, *, reverse=False):
         """The webhooks arrive only when all of this has happened."""
         self.github.webhooks.hold(self.repo)
