@@ -1,5 +1,6 @@
 """Each probe also runs with the sandbox off, where it must succeed: that shows that it can fail."""
 
+import asyncio
 import json
 import re
 import subprocess
@@ -11,8 +12,8 @@ from domain.hosts import parse_rule
 from harness.host import SandboxPolicy
 from harness.sandbox.bubblewrap import find_bubblewrap
 from harness.turn import Blocked, HarnessError
-from standins.model.script import Call, Say, Shell
-from tests.harness.bench import REPLY_USD, on_and_off, only_claude, only_codex, write
+from standins.model.script import Call, Say, Shell, in_order
+from tests.harness.bench import REPLY_USD, on_and_off, only_claude, only_codex, until, write
 
 
 @on_and_off
@@ -167,6 +168,20 @@ async def test_what_commands_spend_counts_against_the_budget(bench):
     outcome = await bench.run(max_budget_usd=3.5 * REPLY_USD[bench.harness])
     assert (bench.workspace / "statuses").read_text().split() == ["200"] * 3 + ["400"] * 3
     assert (outcome.limit, outcome.cost.usd) == ("budget", pytest.approx(4 * REPLY_USD[bench.harness]))
+
+
+@only_codex
+async def test_a_call_whose_caller_hangs_up_is_charged_all_the_same(bench):
+    hold = bench.model.hold(match='"input": "Aside"')
+    hang_up = f"{relay_call(bench)} & until [ -e held ]; do sleep 0.02; done; kill $!; wait; touch gone"
+    steps = in_order(Shell(hang_up), Say("Done."))
+    bench.model.script = lambda conversation: steps(conversation) if conversation.tools else Say("An aside.")
+    running = asyncio.create_task(bench.run())
+    await hold.arrived.wait()
+    write(bench.workspace / "held", "")
+    await until((bench.workspace / "gone").exists)
+    hold.release()
+    assert (await running).cost.usd == pytest.approx(3 * REPLY_USD["codex"])
 
 
 async def test_the_key_serves_only_plain_calls_to_the_turns_model(bench):

@@ -19,6 +19,11 @@ def both_sleep(bench):
     return {"sleep 1001", "sleep 1002"} <= set(processes_in(bench.workspace))
 
 
+def transcribed(bench, text):
+    """Claude Code writes its transcript a moment after the events."""
+    return any(text.encode() in path.read_bytes() for path in bench.session().transcripts.rglob("*.jsonl"))
+
+
 async def test_a_resumed_turn_remembers_and_pays_only_for_itself(bench):
     await bench.probe("echo kept > ~/note", prompt="First.", session_key="key")
     elsewhere = bench.root / "elsewhere"
@@ -123,7 +128,7 @@ async def test_everything_dies_with_the_parent_and_the_session_resumes(bench, sa
     parent = await bench.start_command(
         "--prompt", "prompt.md", "--session-key", "key", OZFLOW_SANDBOX=sandbox
     )
-    await until(lambda: both_sleep(bench) and bench.session().resumable())
+    await until(lambda: both_sleep(bench) and transcribed(bench, "First prompt."))
     parent.kill()
     await parent.wait()
     survivors = []
