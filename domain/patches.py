@@ -1,8 +1,13 @@
-"""Which paths an agent's change may touch."""
+"""Which paths an agent's change may touch, and what it may not hold."""
+
+from collections.abc import Sequence
+
+from domain.text.secrets import redact_known
 
 PATCH_FILE = "changes.patch"
 PROTECTED = (".github/workflows/", ".github/oz/", ".github/issue-triage/", ".github/STAKEHOLDERS")
 _PLAIN_FILE, _ABSENT = "100644", "000000"
+_KEY_LINE = 64
 
 
 def forbidden_paths(modes: dict[str, str], only: list[str] | None) -> list[str]:
@@ -19,6 +24,12 @@ def path_rule(only: list[str] | None) -> str:
     if only is not None:
         return f"The change may touch only {' and '.join(f'`{path}`' for path in only)}."
     return f"The change may not touch {', '.join(f'`{path}`' for path in PROTECTED)}."
+
+
+def holds_secret(text: str, secrets: Sequence[str]) -> bool:
+    """A key is also known by any line of its body, since a patch or an indent breaks up the whole."""
+    lines = [line for secret in secrets for line in secret.splitlines() if len(line) >= _KEY_LINE]
+    return redact_known(text, [*secrets, *lines]) != text
 
 
 def _is_protected(path: str) -> bool:

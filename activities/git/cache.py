@@ -1,17 +1,18 @@
 """A bounded, disposable cache of shallow fetches that hold commits and trees but hardly any files."""
 
 import asyncio
+import fcntl
 import shutil
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
-from filelock import AsyncFileLock, FileLock, Timeout
-
-from activities.git.command import Git, GitError, Remote
+from activities.git.command import Git, Remote
 
 # Nothing is ever repacked, and git slows down with each pack.
 _MOST_PACKS = 200
+_LOCK_POLL_SECONDS = 0.05
 
 
 class GitCache:
@@ -21,22 +22,24 @@ class GitCache:
     @asynccontextmanager
     async def open(self, repo_id: int, remote: Remote) -> AsyncIterator[Git]:
         """One user at a time, across the processes that share the folder."""
-        git = Git(self._directory / f"{repo_id}.git", remote)
+        repository = self._directory / f"{repo_id}.git"
         self._directory.mkdir(mode=0o700, parents=True, exist_ok=True)
-        async with AsyncFileLock(git.directory.with_suffix(".lock")):
-            if await asyncio.to_thread(_start_afresh, git.directory):
-                await git.run("init", "--bare", "--quiet", "--template=")
-            # Left behind by a kill or an error, this makes the next user start afresh.
-            in_use = git.directory / "in-use"
-            in_use.touch()
-            try:
+        try:
+            with _lock_file(repository) as lock:
+                while not _acquire(lock):  # noqa: ASYNC110
+                    await asyncio.sleep(_LOCK_POLL_SECONDS)
+                git = Git(repository, remote, lock.fileno())
+                is_new = await asyncio.to_thread(_start_afresh, repository)
+                # Left behind by a kill or an error, this makes the next user start afresh.
+                in_use = repository / "in-use"
+                in_use.touch()
+                if is_new:
+                    await git.check_version()
+                    await git.run("init", "--bare", "--quiet", "--template=")
                 yield git
-            except Exception as error:
-                if not isinstance(error, GitError):
-                    in_use.unlink()
-                raise
-            in_use.unlink()
-        await asyncio.to_thread(self._evict)
+                in_use.unlink()
+        finally:
+            await asyncio.to_thread(self._evict)
 
     def _evict(self) -> None:
         sizes = {}
@@ -48,9 +51,22 @@ class GitCache:
         for repository in sorted(sizes, key=sizes.__getitem__):
             if excess <= 0:
                 return
-            with suppress(Timeout), FileLock(repository.with_suffix(".lock"), blocking=False):
-                shutil.rmtree(repository, ignore_errors=True)
-                excess -= sizes[repository][1]
+            with _lock_file(repository) as lock:
+                if _acquire(lock):
+                    shutil.rmtree(repository, ignore_errors=True)
+                    excess -= sizes[repository][1]
+
+
+def _lock_file(repository: Path) -> TextIO:
+    return repository.with_suffix(".lock").open("a")
+
+
+def _acquire(lock: TextIO) -> bool:
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 def _start_afresh(directory: Path) -> bool:

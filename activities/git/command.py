@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import os
+import re
 import signal
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,6 +13,8 @@ from pydantic import SecretStr
 
 from activities.errors import FinalError
 
+# Older ones fetch every file of a commit in order to read its tree.
+OLDEST_GIT = (2, 39)
 _PASSED_ON = (
     *("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO"),
     *("HTTPS_PROXY", "https_proxy", "http_proxy", "NO_PROXY", "no_proxy"),
@@ -50,6 +53,14 @@ class Git:
 
     directory: Path
     remote: Remote
+    lock: int
+    """A descriptor that git inherits, so that one which outlives a killed worker still holds the lock."""
+
+    async def check_version(self) -> None:
+        found = await self.text("--version")
+        if tuple(map(int, re.findall(r"\d+", found)[:2])) < OLDEST_GIT:
+            oldest = ".".join(map(str, OLDEST_GIT))
+            raise FinalError(f"ozflow needs git {oldest} or newer, and its worker has {found}.")
 
     async def text(self, *arguments: str, stdin: bytes = b"", **variables: str) -> str:
         return (await self.run(*arguments, stdin=stdin, **variables)).decode(errors="replace").strip()
@@ -61,15 +72,17 @@ class Git:
                 *arguments,
                 cwd=self.directory,
                 env=self._environment() | variables,
-                stdin=asyncio.subprocess.PIPE,
+                # uvloop refuses even an empty write to a process that has already ended.
+                stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,
                 start_new_session=True,
+                pass_fds=[self.lock],
             )
         except FileNotFoundError:
             raise FinalError("git is not installed where ozflow's worker runs.") from None
         try:
-            printed, said = await process.communicate(stdin)
+            printed, said = await process.communicate(stdin or None)
         except asyncio.CancelledError:
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
@@ -82,10 +95,7 @@ class Git:
         credentials = base64.b64encode(
             f"x-access-token:{self.remote.token.get_secret_value()}".encode()
         ).decode()
-        config = _CONFIG | {
-            f"http.{self.remote.site}/.extraHeader": f"Authorization: Basic {credentials}",
-            "remote.origin.url": self.remote.url(),
-        }
+        config = _CONFIG | {f"http.{self.remote.site}/.extraHeader": f"Authorization: Basic {credentials}"}
         environment = {name: os.environ[name] for name in _PASSED_ON if name in os.environ} | {
             "GIT_DIR": str(self.directory),
             "GIT_CONFIG_GLOBAL": os.devnull,

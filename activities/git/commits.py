@@ -1,11 +1,15 @@
 """Makes commits from a patch without a checkout, fetching only the files that the patch touches."""
 
+import re
 from dataclasses import dataclass
 from datetime import datetime
 
 from activities.git.command import Git, GitError
 
-_FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none")
+_SUBMODULE, _ABSENT = b"160000", b"000000"
+# GitHub's limit for one file. A binary patch is compressed, so a small one can ask for any amount of memory.
+_MOST_BINARY_BYTES = 100 * 2**20
+_BINARY_SIZE = re.compile(rb"^GIT binary patch\n(?:literal|delta) (\d{1,20})", re.MULTILINE)
 
 
 class PatchError(Exception):
@@ -29,11 +33,23 @@ class Signature:
 async def fetch(git: Git, commit: str, depth: int = 1) -> None:
     """Also finds a fork's commit, which `refs/pull/N/head` makes part of the base repository."""
     # The ref tells the next fetch what we have, so that it brings only the trees that changed.
-    await git.run(*_FETCH, f"--depth={depth}", "origin", f"+{commit}:refs/fetched")
+    await _fetch(git, [f"+{commit}:refs/fetched".encode()], f"--depth={depth}", negotiation="default")
+
+
+async def _fetch(git: Git, wanted: list[bytes], *options: str, negotiation: str) -> None:
+    # No other command knows where `origin` is, so none can fall back to fetching every file one by one.
+    await git.run(
+        *("-c", f"remote.origin.url={git.remote.url()}", "-c", f"fetch.negotiationAlgorithm={negotiation}"),
+        *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", *options),
+        *("--stdin", "origin"),
+        stdin=b"\n".join(wanted),
+    )
 
 
 async def apply_patch(git: Git, parent: str, patch: bytes, *, three_way: bool = False) -> str:
     """The tree that results."""
+    if sum(map(int, _BINARY_SIZE.findall(patch))) > _MOST_BINARY_BYTES:
+        raise PatchError("its binary files exceed 100 MiB")
     await git.run("read-tree", parent)
     try:
         listed = await git.run("apply", "--numstat", "-z", stdin=patch)
@@ -51,17 +67,14 @@ async def apply_patch(git: Git, parent: str, patch: bytes, *, three_way: bool = 
 
 
 async def _fetch_files(git: Git, paths: set[bytes]) -> None:
-    """In one request, where git would make one for each file."""
     entries = (line.partition(b"\t") for line in (await git.run("ls-files", "--stage", "-z")).split(b"\0"))
     blobs = [
         about.split()[1]
         for about, _, path in entries
-        if path in paths and about and not about.startswith(b"160000")
+        if path in paths and about and not about.startswith(_SUBMODULE)
     ]
     if blobs:
-        await git.run(
-            "-c", "fetch.negotiationAlgorithm=noop", *_FETCH, "--stdin", "origin", stdin=b"\n".join(blobs)
-        )
+        await _fetch(git, blobs, negotiation="noop")
 
 
 async def changed_modes(git: Git, parent: str, tree: str) -> dict[str, str]:
@@ -72,6 +85,14 @@ async def changed_modes(git: Git, parent: str, tree: str) -> dict[str, str]:
         .split("\0")
     )
     return {path: about.split()[1] for about, path in zip(fields[::2], fields[1::2], strict=False)}
+
+
+async def changed_content(git: Git, parent: str, tree: str) -> bytes:
+    """Every changed file as it will be pushed, run together."""
+    listed = await git.run("diff-tree", "-r", "-z", "--no-renames", parent, tree)
+    changes = (about.split() for about in listed.split(b"\0")[:-1:2])
+    blobs = {blob for _, mode, _, blob, _ in changes if mode not in (_SUBMODULE, _ABSENT)}
+    return await git.run("cat-file", "--batch", stdin=b"\n".join(blobs))
 
 
 async def patch_between(git: Git, parent: str, commit: str) -> bytes:

@@ -11,7 +11,6 @@ from domain.commits import author_of_commits
 from domain.effects import Push
 from domain.patches import PATCH_FILE
 from domain.text.compose import Fold, Markdown, code_block, code_span, compose
-from domain.text.secrets import redact_known
 
 _PATCH_BYTES = 50_000_000
 _SHOWN_BYTES = 30_000
@@ -26,19 +25,17 @@ class Pusher:
 
     async def push(self, effect: Push, writing: Writing) -> Receipt:
         patch = await self._runtime.collect(effect.patch, _PATCH_BYTES)
-        text = patch.decode(errors="replace")
-        if redact_known(text, self._secrets) != text:
-            raise FinalError("The agent's change holds one of this bot's own secrets, so it was not pushed.")
         by = Signature(*author_of_commits(writing.names), effect.target.at)
         remote = await writing.github.remote(renew=writing.is_retry)
         try:
             async with self._cache.open(writing.request.subject.repo_id, remote) as git:
-                landed = await Landing(git, effect, writing.request, patch, by).land()
+                landing = Landing(git, effect, writing.request, patch, by, self._secrets, writing.is_retry)
+                landed = await landing.land()
         except GitError as error:
             message = f"git failed: {code_span(error.said[-500:])}."
             raise (TransientError if writing.attempt < _TRIES else FinalError)(message) from None
         if isinstance(landed, Diverted):
-            return Receipt(diverted=_offer(landed, text))
+            return Receipt(diverted=_offer(landed, patch.decode(errors="replace")))
         moved = ", on top of commits that arrived meanwhile" if landed.branch_moved else ""
         return Receipt(
             commit=landed.commit,
