@@ -4,6 +4,7 @@ from typing import Any
 
 from activities.github import documents
 from activities.github.client import RepositoryClient
+from activities.github.replies import unless_gone
 from activities.github.shapes import without_connections
 from activities.github.writing import Receipt, Writing
 from domain.comments import render_signed, write_marker
@@ -40,12 +41,17 @@ def _thread(node: dict[str, Any]) -> ReviewThread:
 
 
 async def reply_in_thread(effect: ThreadReply, writing: Writing) -> Receipt:
-    path = f"/pulls/{writing.number}/comments"
+    path, conversation = f"/pulls/{writing.number}/comments", f"/issues/{writing.number}/comments"
     marker = write_marker(f"reply-{effect.comment_id}", writing.request)
     if not (writing.is_retry and await writing.find_ours(path, marker)):
         commit = f"\n\nDone in {writing.board.commit}." if effect.resolve and writing.board.commit else ""
         body = render_signed(Markdown(effect.text + commit), marker)
-        await writing.github.write("POST", f"{path}/{effect.comment_id}/replies", body=body)
+        replying = writing.github.write("POST", f"{path}/{effect.comment_id}/replies", body=body)
+        if not await unless_gone(replying):
+            # The thread was deleted during the run, and its reply may be the whole answer.
+            if not (writing.is_retry and await writing.find_ours(conversation, marker)):
+                await writing.github.write("POST", conversation, body=body)
+            return Receipt()
     if effect.resolve:
         await writing.github.graphql(documents.RESOLVE_THREAD, thread=effect.thread_node_id)
     return Receipt()

@@ -1,12 +1,16 @@
 """What a repository wants checked by `/oz-verify`: its verification skills, and `VERIFY.md`."""
 
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import yaml
 
 from domain.repository.files import FRONTMATTER, VERIFY_GUIDES, as_typed, without_frontmatter
-from domain.repository.problems import Problem
+from domain.repository.problems import BrokenFileError, Problem
+from domain.text.compose import one_line
+
+_MARK = re.compile(r"""verification["']?\s*:""", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -24,34 +28,52 @@ class Verification:
 
 def parse_verification(files: dict[str, str | None]) -> Verification:
     """Takes each skill's `SKILL.md` and each guide; `None` stands for one that is not readable text."""
-    found = Verification()
-    for path, raw in sorted(files.items()):
-        if raw is None:
-            found.problems.append(Problem(path, 1, "this is not UTF-8 text, or it is too large to read."))
-            continue
-        text = as_typed(raw)
+    found, names = Verification(), set[str]()
+    for path, text in sorted(files.items()):
         try:
-            name = path if path in VERIFY_GUIDES else _verification_name(path, text)
-        except yaml.YAMLError as error:
-            # Other tools read skills more loosely, so only one that seems meant for us is our business.
-            if "verification" in text.lower():
-                mark = getattr(error, "problem_mark", None)
-                found.problems.append(
-                    Problem(path, mark.line + 2 if mark else 1, "the frontmatter is not YAML.")
-                )
+            procedure = _procedure(path, text)
+        except BrokenFileError as error:
+            found.problems.append(error.problem)
             continue
-        if name and (instructions := without_frontmatter(text)):
-            is_taken = any(other.name.casefold() == name.casefold() for other in found.procedures)
-            found.procedures.append(Procedure(path if is_taken else name, path, instructions))
+        if procedure:
+            key = procedure.name.casefold()
+            found.procedures.append(replace(procedure, name=path) if key in names else procedure)
+            names.add(key)
     return found
 
 
-def _verification_name(path: str, text: str) -> str | None:
-    head = FRONTMATTER.match(text)
-    fields = _lowered(yaml.load(head[1], yaml.BaseLoader) if head else None)
-    if str(_lowered(fields.get("metadata")).get("verification")).strip().lower() not in ("true", "yes", "on"):
+def _procedure(path: str, raw: str | None) -> Procedure | None:
+    if raw is None:
+        raise BrokenFileError(path, 1, "this is not UTF-8 text, or it is too large to read.")
+    text = as_typed(raw)
+    body = without_frontmatter(text)
+    if path in VERIFY_GUIDES:
+        return Procedure(path, path, body) if body else None
+    fields = _frontmatter(path, text)
+    if _text(_lowered(fields.get("metadata")).get("verification")).lower() not in ("true", "yes", "on"):
         return None
-    return str(fields.get("name") or path.split("/")[-2]).strip()
+    if not (instructions := "\n\n".join(filter(None, [_text(fields.get("description")), body]))):
+        raise BrokenFileError(path, 1, "the skill has no instructions.")
+    return Procedure(_text(fields.get("name")) or path.split("/")[-2], path, instructions)
+
+
+def _frontmatter(path: str, text: str) -> dict[str, Any]:
+    head = FRONTMATTER.match(text)
+    # Other tools read skills more loosely, so only one that seems meant for us is our business.
+    if not (text.lstrip().startswith("---") and _MARK.search(head[1] if head else text)):
+        return {}
+    if head is None:
+        raise BrokenFileError(path, 1, "the frontmatter is never closed with `---`.")
+    try:
+        return _lowered(yaml.load(head[1], yaml.BaseLoader))
+    except (yaml.YAMLError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)
+        line = text.count("\n", 0, head.start(1)) + 1 + (mark.line if mark else 0)
+        raise BrokenFileError(path, line, "the frontmatter is not YAML.") from None
+
+
+def _text(value: object) -> str:
+    return one_line(value) if isinstance(value, str) else ""
 
 
 def _lowered(mapping: object) -> dict[str, Any]:

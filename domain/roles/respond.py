@@ -7,7 +7,6 @@ from pydantic import Field, model_validator
 from domain.comments import ResultKind
 from domain.commits import commit_message
 from domain.effects import Effect, ThreadReply
-from domain.events import Surface
 from domain.facts import Facts, Need, ReviewThread
 from domain.patches import path_rule
 from domain.roles.definition import AgentValue, Brief, RoleDefinition, as_json, describe_thread, outcome
@@ -48,11 +47,10 @@ class Response(AgentValue):
 def brief(facts: Facts) -> Brief:
     pull, spec, source = describe_thread(facts), facts.context.spec, facts.request.source
     if source and source.review_id:
-        body = next((review.body for review in facts.pull.reviews if review.id == source.review_id), "")
         pull["triggering_comment"] = {
             "author": facts.request.sender.login,
             "by_a_maintainer": facts.trusted,
-            "body": body,
+            "body": _review_body(facts),
             "inline_comments": [
                 {"thread_id": thread.comments[0].id, "body": post.body}
                 for thread in facts.context.threads
@@ -74,6 +72,13 @@ def brief(facts: Facts) -> Brief:
             "pr_diff.txt": facts.context.changes.annotated(),
             "spec_context.md": spec.as_markdown() if spec else "",
         },
+    )
+
+
+def _review_body(facts: Facts) -> str:
+    source = facts.request.source
+    return next(
+        (review.body for review in facts.pull.reviews if source and review.id == source.review_id), ""
     )
 
 
@@ -102,15 +107,28 @@ def _describe(thread: ReviewThread, facts: Facts) -> dict[str, object]:
     }
 
 
+def _by_thread(replies: list[Reply], threads: dict[int, ReviewThread]) -> dict[int, Reply]:
+    joined: dict[int, Reply] = {}
+    for reply in replies:
+        if earlier := joined.get(reply.thread_id):
+            both = {
+                "body": f"{earlier.body}\n\n{reply.body}",
+                "resolved": earlier.resolved and reply.resolved,
+            }
+            joined[reply.thread_id] = reply.model_copy(update=both)
+        elif reply.thread_id in threads:
+            joined[reply.thread_id] = reply
+    return joined
+
+
 def plan(result: Response, facts: Facts) -> list[Effect]:
     threads = {thread.comments[0].id: thread for thread in facts.context.threads}
-    replies = {reply.thread_id: reply for reply in result.replies if reply.thread_id in threads}
-    replies = dict(list(replies.items())[:_MOST_REPLIES])
+    replies = dict(list(_by_thread(result.replies, threads).items())[:_MOST_REPLIES])
     answer = [result.answer, *(reply.body for reply in result.replies if reply.thread_id not in replies)]
 
     # A question asked in one thread is answered there.
-    asked, source = _asked_in(facts), facts.request.source
-    if source and source.surface is Surface.INLINE and len(asked) == 1 and not replies:
+    asked = _asked_in(facts)
+    if len(asked) == 1 and not (replies or _review_body(facts).strip()):
         only = asked[0].comments[0].id
         replies, answer = {only: Reply(thread_id=only, body="\n\n".join(answer))}, []
 

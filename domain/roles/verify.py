@@ -7,6 +7,7 @@ from pydantic import Field
 from domain.comments import ResultKind
 from domain.effects import CheckRun, Effect
 from domain.facts import Facts, Need
+from domain.repository.verification import Verification
 from domain.roles.definition import (
     AgentValue,
     Brief,
@@ -17,10 +18,12 @@ from domain.roles.definition import (
     outcome,
 )
 from domain.text.compose import Fold, code_block, code_span, compose, one_line
+from domain.text.secrets import redact
 
 CHECK_NAME = "ozflow verify"
 _MOST_EXTRA = 20
 _OUTPUT_CHARACTERS = 3_000
+_LINE_CHARACTERS = 500
 
 
 class Status(StrEnum):
@@ -75,6 +78,10 @@ def brief(facts: Facts) -> Brief:
 def plan(result: VerificationReport, facts: Facts) -> list[Effect]:
     verification, head = facts.context.verification, facts.pull.head
     reports = _reports(result, [each.name for each in verification.procedures])
+    reports += [
+        SkillReport(name=each.path, status=Status.UNTESTED, summary="This file could not be used.")
+        for each in verification.problems
+    ]
     statuses = {report.status for report in reports}
     passed, failed = statuses == {Status.PASSED}, Status.FAILED in statuses
     partly = "partly untested" if Status.PASSED in statuses else "untested"
@@ -83,9 +90,10 @@ def plan(result: VerificationReport, facts: Facts) -> list[Effect]:
         f"## `/oz-verify` report: {overall}\n\nCommit {head}.",
         result.summary,
         "\n".join(
-            f"- {_SHOWN[each.status]} {code_span(each.name)}: {one_line(each.summary)}" for each in reports
+            f"- {_SHOWN[each.status]} {code_span(_short(each.name))}: {_short(each.summary)}"
+            for each in reports
         ),
-        "" if verification.procedures else "This repository has no verification skill or `VERIFY.md`.",
+        "" if verification != Verification() else "This repository has no verification skill or `VERIFY.md`.",
         facts.files.problem_report(verification.problems),
         Fold("Evidence", [block for report in reports for block in _evidence(report)]),
     ]
@@ -125,9 +133,16 @@ def _borne_out(report: SkillReport) -> SkillReport:
     return report.model_copy(update={"status": Status.UNTESTED, "summary": summary})
 
 
+def _short(text: str) -> str:
+    """One long line must not push the other results out of the report."""
+    line = one_line(redact(text))
+    return line if len(line) <= _LINE_CHARACTERS else f"{line[:_LINE_CHARACTERS]}…"
+
+
 def _evidence(report: SkillReport) -> list[str]:
+    # Redacted first, since the cut could take away the prefix by which a credential is known.
     shown = [
-        code_block(f"$ {each.action}\n{each.observed[-_OUTPUT_CHARACTERS:]}".rstrip())
+        code_block(f"$ {each.action}\n{redact(each.observed)[-_OUTPUT_CHARACTERS:]}".rstrip())
         for each in report.evidence
     ]
     # A runtime's links to files expire, so the report names them and the footer links the session.
