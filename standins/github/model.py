@@ -90,6 +90,7 @@ class Repo(Node):
     issues: dict[int, Issue] = field(default_factory=dict)
     check_runs: list[CheckRun] = field(default_factory=list)
     # Switches
+    pushed_at: str = field(default_factory=timestamp)
     roles: dict[str, Role] = field(default_factory=dict)
     teams: set[str] = field(default_factory=set)
     private: bool = False

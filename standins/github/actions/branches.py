@@ -7,7 +7,7 @@ from standins.github.actions.pulls import closing_issues, follow_branches
 from standins.github.actions.push_rules import PushRefusedError, check_ref, check_workflows
 from standins.github.errors import GitHubError
 from standins.github.git import ZERO_SHA, Commit, Files
-from standins.github.model import Pull, Repo, User
+from standins.github.model import Pull, Repo, User, timestamp
 from standins.github.payloads.repos import pushed_commit_json
 from standins.github.world import World
 
@@ -21,6 +21,7 @@ async def move_ref(world: World, sender: User, repo: Repo, ref: str, after: str)
     commits = [] if deleted else await repo.git.log(after, "--not", "--all" if created else before)
     extends_before = created or deleted or any(before in commit.parents for commit in commits)
     await repo.git.set_refs({ref: after})
+    repo.pushed_at = timestamp()
     shown = [pushed_commit_json(repo, commit) for commit in commits[-MAX_WEBHOOK_COMMITS:]]
     payload = {
         "ref": ref,

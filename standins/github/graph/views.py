@@ -140,6 +140,7 @@ class Views:
             "isArchived": repo.archived,
             "isFork": repo.parent is not None,
             "isPrivate": repo.private,
+            "pushedAt": repo.pushed_at,
             "webCommitSignoffRequired": repo.web_commit_signoff_required,
             "defaultBranchRef": partial(self._ref, repo, repo.default_branch),
             "ref": partial(self._ref, repo),
