@@ -133,7 +133,13 @@ def _unvetted_head(facts: Facts) -> Refuse | None:
     if not (role.runs_code and pull and pull.from_fork) or facts.context.author_trusted:
         return None
     pushers = request.overtaken_by - {request.sender.key, facts.names.app_login}
-    if not (pushers or (request.restarts and not request.overtaken_by)):
+    if request.head:
+        is_unexplained = request.head != pull.head
+    else:
+        # A comment's webhook names no head, and a push's may be late or lost. Commit dates can be forged.
+        pushed_at = pull.head_repo_pushed_at
+        is_unexplained = bool(request.restarts or (pushed_at and request.at and pushed_at >= request.at))
+    if not (pushers or is_unexplained):
         return None
     return Refuse(
         reason="New commits arrived from the fork after this was asked for, and it would run their code. "

@@ -170,12 +170,11 @@ class Request(Event):
         return self.model_copy(update={**changes, "hops": self.hops + 1})
 
     def after(self, push: Event) -> "Request":
-        is_earlier = push.at is not None and self.at is not None and push.at < self.at
-        return (
-            self
-            if is_earlier
-            else self.model_copy(update={"overtaken_by": self.overtaken_by | {push.sender.key}})
-        )
+        if push.at is not None and self.at is not None and push.at < self.at:
+            return self
+        # A comment's head follows only an unbroken line of pushes, so that one which we never heard of shows.
+        head = push.head if self.trigger.is_written and self.head in (None, push.left_head) else self.head
+        return self.model_copy(update={"overtaken_by": self.overtaken_by | {push.sender.key}, "head": head})
 
 
 class PlanApproval(Value):

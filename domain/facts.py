@@ -79,6 +79,7 @@ class Pull(Value):
     changed_files: int
     from_fork: bool = False
     head_repo: str | None = None
+    head_repo_pushed_at: datetime | None = None
     maintainers_may_push: bool = False
     requested_reviewers: list[Actor]
     reviews: list[PostedReview]

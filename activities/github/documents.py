@@ -106,7 +106,7 @@ PULL = _on_repository(
       {_THREAD}
       draft: isDraft head: headRefOid head_branch: headRefName base: baseRefOid base_branch: baseRefName
       changed_files: changedFiles from_fork: isCrossRepository maintainers_may_push: maintainerCanModify
-      headRepository {{ nameWithOwner }}
+      headRepository {{ nameWithOwner pushedAt }}
       review_requests: reviewRequests(first: 30) {{ nodes {{ requestedReviewer {{ ...Who }} }} }}
       reviews(last: 100) {{ nodes {{ id: fullDatabaseId state body author {{ ...Who }} }} }}
       closes: closingIssuesReferences(first: 20) {{ nodes {{ ...Linked }} }}

@@ -66,6 +66,7 @@ def _pull(thread: dict[str, Any]) -> Pull:
             "requested_reviewers": asked,
             "closes": [linked_issue(node) for node in thread["closes"] or ()],
             "head_repo": (thread["headRepository"] or {}).get("nameWithOwner"),
+            "head_repo_pushed_at": (thread["headRepository"] or {}).get("pushedAt"),
         }
     )
 
