@@ -1,7 +1,7 @@
 """The activities around an agent: dispatch, look at and cancel one on Oz, and collect any agent's result."""
 
 import asyncio
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from temporalio import activity
@@ -10,11 +10,9 @@ from activities.errors import FinalError, TransientError
 from activities.github.reader import Reader
 from activities.runtimes.files import AgentFiles
 from activities.runtimes.oz import OzRuntime
-from dataclasses import dataclass
 from domain.decisions import Start
 from domain.effects import Effect
 from domain.events import Request
-from domain.facts import Facts
 from domain.patches import PATCH_FILE
 from domain.prompts import Assignment, assignment
 from domain.roles import ROLES
@@ -74,12 +72,22 @@ class Briefer:
     async def brief(self, request: Request, start: Start) -> Assignment | Stop:
         facts = await self.reader.for_dispatch(request, start)
         stop = stop_for_state(facts, start.head) or stop_for_edit(facts, start.text)
-        return stop or await asyncio.to_thread(assignment, facts, start.session, self.skills.texts.__getitem__)
+        return stop or await asyncio.to_thread(
+            assignment, facts, start.session, self.skills.texts.__getitem__
+        )
 
 
 class AgentActivities:
-    def __init__(self, reader: Reader, briefer: Briefer, oz: OzRuntime, files: AgentFiles, secrets: list[str]) -> None:
-        self._reader, self._briefer, self._oz, self._files, self._secrets = reader, briefer, oz, files, secrets
+    def __init__(
+        self, reader: Reader, briefer: Briefer, oz: OzRuntime, files: AgentFiles, secrets: list[str]
+    ) -> None:
+        self._reader, self._briefer, self._oz, self._files, self._secrets = (
+            reader,
+            briefer,
+            oz,
+            files,
+            secrets,
+        )
 
     @activity.defn
     async def dispatch_agent(self, given: DispatchInput) -> Dispatched:

@@ -7,8 +7,8 @@ from temporalio import activity
 
 from activities.git.pushing import Pusher
 from activities.github import comments, labels, pulls, reviews, threads
-from activities.github.connection import Connection
 from activities.github.client import RepositoryClient
+from activities.github.connection import Connection
 from activities.github.reader import Reader
 from activities.github.writing import Board, Receipt, Writing
 from domain import effects

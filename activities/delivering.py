@@ -12,6 +12,6 @@ class DeliveryActivities:
         self._deliver = deliver
 
     @activity.defn
-    async def deliver(self, request: Request) -> None:
-        """A retry is harmless: the recipient knows the request by its cause."""
-        await self._deliver(request)
+    async def deliver(self, event: Request | Event) -> None:
+        """A retry is harmless: the recipient knows the event by its cause."""
+        await self._deliver(event)

@@ -48,8 +48,12 @@ class LocalActivities:
         work = await self._briefer.brief(request, given.start)
         if isinstance(work, Stop):
             return Ran(stop=work)
-        remote = partial(RepositoryClient(self._github, request.subject).remote, renew=activity.info().attempt > 1)
-        run = LocalRun(self._host, self._cache, remote, request, given.start.job, work, partial(self._listener, request))
+        remote = partial(
+            RepositoryClient(self._github, request.subject).remote, renew=activity.info().attempt > 1
+        )
+        run = LocalRun(
+            self._host, self._cache, remote, request, given.start.job, work, partial(self._listener, request)
+        )
         try:
             status = await run.run()
         except asyncio.CancelledError:
@@ -59,4 +63,8 @@ class LocalActivities:
                 raise
             status = AgentStatus(phase=Phase.CANCELLED, state="cancelled", cost_usd=run.progress.spent_usd)
         cause = redact(redact_known(status.cause, self._secrets))[:2000]
-        return Ran(status=status.model_copy(update={"cause": cause}), skill_hash=work.skill_hash, host_queue=self._host_queue)
+        return Ran(
+            status=status.model_copy(update={"cause": cause}),
+            skill_hash=work.skill_hash,
+            host_queue=self._host_queue,
+        )

@@ -40,17 +40,26 @@ def worker() -> None:
 @app.command()
 def run(
     role: Annotated[str, typer.Argument(help="triage, spec, implement, review, respond or verify.")],
-    subject: Annotated[str, typer.Argument(metavar="OWNER/REPO#N", help="An issue or pull request, or its address.")],
+    subject: Annotated[
+        str, typer.Argument(metavar="OWNER/REPO#N", help="An issue or pull request, or its address.")
+    ],
     param: Annotated[
         list[str] | None,
         typer.Option(
             metavar="KEY=VALUE",
-            help="harness, model, effort, max_turns, max_budget_usd, timeout_seconds, or request: your own words.",
+            help="harness, model, effort, max_turns, max_budget_usd, timeout_seconds, "
+            "or request: your own words to the agent.",
         ),
     ] = None,
-    dry_run: Annotated[bool, typer.Option("--dry-run", help="Run the agent, print the effects, write nothing.")] = False,
-    show_prompt: Annotated[bool, typer.Option("--show-prompt", help="Print what the agent would get.")] = False,
-    skills: Annotated[Path | None, typer.Option(help="A folder of skills that replace the built-in ones.")] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Run the agent, print the effects, write nothing.")
+    ] = False,
+    show_prompt: Annotated[
+        bool, typer.Option("--show-prompt", help="Print what the agent would get.")
+    ] = False,
+    skills: Annotated[
+        Path | None, typer.Option(help="A folder of skills that replace the built-in ones.")
+    ] = None,
     config: Annotated[Path | None, typer.Option(help="A file to use as .github/oz/config.yml.")] = None,
 ) -> None:
     """Run one role on an issue or pull request. GITHUB_TOKEN and one agent key are enough."""
@@ -130,7 +139,9 @@ def demo(
     keep: Annotated[
         bool, typer.Option("--keep", help="Stay up afterwards, to browse the Temporal UI.")
     ] = False,
-    harness: Annotated[Literal["oz", "claude", "codex"], typer.Option(help="What runs the scripted agent.")] = "oz",
+    harness: Annotated[
+        Literal["oz", "claude", "codex"], typer.Option(help="What runs the scripted agent.")
+    ] = "oz",
 ) -> None:
     """Watch the real service work against stand-ins and a scripted agent. Needs no credentials."""
     from cli.demo import run_demo

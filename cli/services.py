@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import TypeVar
 
 import structlog
@@ -12,6 +13,7 @@ import uvloop
 
 from activities.github.app import GitHubApp
 from cli.logs import configure_logs
+from domain.roles import ROLES
 from gateway.service import listen, run_gateway
 from settings.loading import StartupError, load
 from settings.models import (
@@ -22,11 +24,9 @@ from settings.models import (
     WorkerSettings,
 )
 from worker.embedded import EmbeddedTemporalError, embedded_temporal
+from worker.jobs import require_runnable
 from worker.namespace import ready_client
 from worker.service import Setup, working
-from worker.jobs import require_runnable
-from domain.roles import ROLES
-from dataclasses import replace
 from worker.temporal_cli import TemporalCliError, find_temporal_cli
 
 SettingsT = TypeVar("SettingsT", bound=Settings)

@@ -6,6 +6,7 @@ from domain.comments import earlier_result
 from domain.decisions import Act, Decision, Refuse, Start
 from domain.events import Role, Trigger
 from domain.facts import Facts, Need, Target
+from domain.jobs import JobChoice
 from domain.journal import Journal, Outcome
 from domain.lifecycle import approval, gate, stages, targets
 from domain.lifecycle.vetting import text_digest
@@ -32,9 +33,16 @@ def admission_needs(facts: Facts) -> frozenset[Need]:
 def admit(facts: Facts, journal: Journal, now: datetime) -> Decision:
     request, decision = facts.request, _decide(facts, journal, now)
     # A trusted person always hears why. Anyone else hears each reason once a day, or could make us spam.
+    # The operator hears it in the terminal.
     is_repeat = isinstance(decision, Refuse) and journal.noticed_today(decision.topic or "", now)
-    if (is_repeat and not facts.trusted) or stages.was_just_said(decision, facts):
+    if (is_repeat and not facts.trusted) or stages.was_just_said(decision, facts) or request.manual:
         decision = decision.model_copy(update={"topic": None})
+    if isinstance(decision, Act) and request.session_key in journal.sessions:
+        carried = [
+            each.model_copy(update={"session": journal.sessions[request.session_key]})
+            for each in decision.then
+        ]
+        decision = decision.model_copy(update={"then": carried})
     if request.trigger in (Trigger.LABEL, Trigger.APPROVAL) and request.role in stages.LIFECYCLE_ROLES:
         rechecks = [] if request.hops else gate.rechecks(facts)
         return decision.model_copy(update={"then": [*decision.then, *rechecks]})
@@ -60,11 +68,7 @@ def _decide(facts: Facts, journal: Journal, now: datetime) -> Decision:
         target = (
             targets.pull_target(facts, now) if request.subject.is_pull else targets.issue_target(facts, now)
         )
-    return (
-        target
-        if isinstance(target, Act | Refuse)
-        else _start(facts, target, last_run_remark(facts, journal, now))
-    )
+    return target if isinstance(target, Act | Refuse) else _start(facts, target, journal, now)
 
 
 def _moot(facts: Facts) -> Refuse | None:
@@ -160,10 +164,19 @@ def _implemented(facts: Facts, journal: Journal) -> Refuse | None:
     return Refuse(reason="This version of the spec has been implemented.") if is_done else None
 
 
-def _start(facts: Facts, target: Target | None, remark: str) -> Start:
+def _start(facts: Facts, target: Target | None, journal: Journal, now: datetime) -> Start:
     request, pull, spec = facts.request, facts.snapshot.pull, facts.context.spec
     is_repeat = request.trigger.is_automatic or request.restarts > 0
+    wish, refused = facts.policy.within_ceilings(request.role, getattr(facts.files.config.jobs, request.role))
+    keys = ", ".join(f"`jobs.{request.role}.{key}`" for key in refused)
+    overruled = (
+        f"The operator of this bot does not allow the repository's {keys}, so theirs was used."
+        if keys
+        else ""
+    )
     return Start(
+        job=facts.policy.job(request.role, wish, request.manual.job if request.manual else JobChoice()),
+        session=journal.sessions.get(request.session_key, request.session),
         effects=gate.lift(facts),
         trusted=facts.trusted,
         retry_hint=ROLES[request.role].retry_hint(facts.names),
@@ -172,5 +185,5 @@ def _start(facts: Facts, target: Target | None, remark: str) -> Start:
         spec=spec.digest if spec else None,
         text=text_digest(facts) if target and not pull and not spec else None,
         earlier=earlier_result(facts.thread.comments, request, facts.names) if is_repeat else None,
-        remark=remark,
+        remark=f"{last_run_remark(facts, journal, now)} {overruled}".strip(),
     )

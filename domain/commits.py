@@ -35,7 +35,8 @@ def run_trailer(run_id: str) -> str:
 
 
 def author_of_commits(names: Names) -> tuple[str, str]:
-    return names.app_login, f"{names.app_login}@users.noreply.github.com"
+    login = names.acting_as.login if names.acting_as else names.app_login
+    return login, f"{login}@users.noreply.github.com"
 
 
 def without_closing(text: str) -> str:
@@ -57,7 +58,7 @@ def conventional(title: str, labels: list[str], kind: str | None = None) -> str:
 
 def commit_message(facts: Facts, subject: str, body: str = "") -> str:
     sender, trailers = facts.request.sender, []
-    if not (sender.is_bot or sender.is_ghost):
+    if not (sender.is_bot or sender.is_ghost or facts.names.acting_as):
         mailbox = f"{sender.id}+{sender.login}" if sender.id else sender.login
         trailers.append(f"Co-authored-by: {sender.login} <{mailbox}@users.noreply.github.com>")
     if facts.files.config.commits.sign_off or facts.snapshot.repository.wants_sign_off:

@@ -7,8 +7,8 @@ from pydantic import Field
 from domain.comments import Earlier, tag, write_marker
 from domain.effects import Effect, Notice
 from domain.events import Request, Session
-from domain.jobs import Job
 from domain.facts import Target
+from domain.jobs import Job
 from domain.text.compose import compose
 from domain.value import Value
 

@@ -123,6 +123,8 @@ class Event(Value):
     head: str | None = None
     left_head: str | None = None
     merged: bool = False
+    host: int | None = None
+    """A pull request whose workflow takes this event about an issue, since it writes to that branch."""
     likely_issue: int | None = None
     """A guess that lets the first query bring the spec along."""
 
@@ -144,7 +146,7 @@ class Event(Value):
 
     @property
     def recipient(self) -> Subject:
-        return self.subject
+        return self.subject.other(self.host, is_pull=True) if self.host else self.subject
 
 
 class Manual(Value):
@@ -169,8 +171,6 @@ class Request(Event):
     role: Role
     restarts: int = 0
     hops: int = 0
-    host: int | None = None
-    """A pull request whose workflow serves this request about an issue, since it writes to its branch."""
     spec_pull: int | None = None
     manual: Manual | None = None
     session: Session | None = None
@@ -186,10 +186,6 @@ class Request(Event):
     @property
     def key(self) -> str:
         return f"{self.role}/{self.hops}/{self.subject.number}/{self.cause}"
-
-    @property
-    def recipient(self) -> Subject:
-        return self.subject.other(self.host, is_pull=True) if self.host else self.subject
 
     @property
     def session_key(self) -> str:

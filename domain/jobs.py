@@ -1,4 +1,4 @@
-"""How a role's agent is run: by the skill's defaults, the operator's choices, and a repository's within them."""
+"""How a role's agent is run: its defaults, the operator's choices, and a repository's within them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -78,8 +78,6 @@ class JobPolicy:
     available: tuple[RuntimeName, ...] = ("oz",)
     """Those with credentials. `auto` takes the first."""
     defaults: Mapping[str, JobDefaults] = field(default_factory=dict)
-    models: Mapping[RuntimeName, str] = field(default_factory=dict)
-    """These replace the roles' default models."""
     everywhere: JobChoice = field(default_factory=JobChoice)
     by_role: Mapping[str, JobChoice] = field(default_factory=dict)
     allowed_harnesses: frozenset[str] = frozenset()
@@ -92,13 +90,19 @@ class JobPolicy:
         for choice in (self.everywhere, self.by_role.get(role, JobChoice()), *choices):
             chosen = chosen.then(choice)
         job = Job(**chosen.model_dump())
-        model = job.model or {**defaults.models, **self.models}.get(job.harness)
-        return job.model_copy(update={"model": model, "timeout_seconds": min(job.timeout_seconds, _LONGEST_SECONDS)})
+        model = job.model or defaults.models.get(job.harness)
+        return job.model_copy(
+            update={"model": model, "timeout_seconds": min(job.timeout_seconds, _LONGEST_SECONDS)}
+        )
 
     def within_ceilings(self, role: str, wish: JobChoice) -> tuple[JobChoice, list[str]]:
         """What a repository may have of its wish, and the keys for which it may not."""
         ceiling = self.job(role)
-        may_switch = wish.harness in (None, ceiling.harness, *self.allowed_harnesses.intersection(self.available))
+        may_switch = wish.harness in (
+            None,
+            ceiling.harness,
+            *self.allowed_harnesses.intersection(self.available),
+        )
         usual_model = self.job(role, JobChoice(harness=wish.harness)).model
         permitted = {
             "harness": may_switch,

@@ -66,11 +66,18 @@ class Journal(BaseModel):
     sessions: dict[str, Session | None] = Field(default_factory=dict)
     blocking: bool = False
     awaits_plan: bool = False
+    host: int | None = None
+    """The pull request that this issue's work was last passed to."""
     gated: Gated | None = None
 
     def note(self, event: Event, text: str, now: datetime, leads_to: str | None = None) -> None:
         decision = Decision(
-            at=now, delivery=event.delivery, trigger=event.trigger, sender=event.sender.login, text=text[:500], leads_to=leads_to
+            at=now,
+            delivery=event.delivery,
+            trigger=event.trigger,
+            sender=event.sender.login,
+            text=text[:500],
+            leads_to=leads_to,
         )
         self.decisions = [*self.decisions, decision][-_KEPT_DECISIONS:]
 

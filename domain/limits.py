@@ -37,6 +37,8 @@ def last_run_remark(facts: Facts, journal: Journal, now: datetime) -> str:
 
 
 def _allowance(facts: Facts, journal: Journal, now: datetime) -> _Allowance | None:
+    if facts.request.manual:
+        return None
     charged = journal.charged_runs(facts.request.role, now)
     if facts.request.role is Role.REVIEW:
         return _Allowance(charged, facts.files.config.review.daily_limit)

@@ -59,7 +59,7 @@ def assignment(facts: Facts, earlier: Session | None, read_skill: Callable[[str]
 
 
 def oz_prompt(work: Assignment, *, resumed: bool) -> str:
-    """Oz takes no git ref or schema and returns only what is uploaded, so the prompt has to arrange all that."""
+    """Oz takes no git ref or schema and returns only what is uploaded, so the prompt arranges all that."""
     steps, checkout = [], work.checkout
     if checkout and work.runs_code:
         steps.append(
@@ -86,18 +86,12 @@ def oz_prompt(work: Assignment, *, resumed: bool) -> str:
 
 def local_prompt(work: Assignment, folder: str, *, resumed: bool, interrupted: bool = False) -> str:
     checkout = f"is a checkout of commit {work.checkout.commit}" if work.checkout else "is empty"
-    return "\n\n".join(
-        filter(
-            None,
-            [
-                _instructions(work, f"Attached, in `{folder}`", resumed, interrupted),
-                "# Handing in",
-                f"Your working folder {checkout}, with a little history. You can reach no host but those that "
-                "the operator allows, so do not try to fetch or push.",
-                work.returns_patch and "Whatever you leave changed there, and git does not ignore, is your change.",
-                f"End by giving `{work.result_file}` as your structured result. Do not write it to a file.",
-            ],
-        )
+    change = " Whatever you leave changed there, and git does not ignore, is your change."
+    return (
+        f"{_instructions(work, f'Attached, in `{folder}`', resumed, interrupted)}\n\n# Handing in\n\n"
+        f"Your working folder {checkout}.{change if work.returns_patch else ''} You can reach no host but "
+        "those that the operator allows, so do not try to fetch or push.\n\n"
+        f"End by giving `{work.result_file}` as your structured result. Do not write it to a file."
     )
 
 
@@ -115,12 +109,12 @@ def _instructions(work: Assignment, attached: str, resumed: bool, interrupted: b
 
 def _hand_off(earlier: Session | None, resumed: bool, interrupted: bool) -> str:
     if interrupted:
-        return "You were interrupted during this very task. Your files are as you left them; go on from there."
+        return "You were interrupted during this task. Your files are as you left them; go on from there."
     then = f" at commit {earlier.commit}" if earlier and earlier.commit else ""
     if resumed:
         return (
-            f"This follows up your earlier work{then}. The attachments and the checkout are new, so read them "
-            "for what has changed since, and give a complete result again."
+            f"This follows up your earlier work{then}. The attachments and the checkout are new, so "
+            "read them for what has changed since, and give a complete result again."
         )
     if earlier is None:
         return ""

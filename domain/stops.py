@@ -26,7 +26,8 @@ _MERGED = Stop(
 
 
 def stop_for_event(event: Event, request: Request, head: str | None) -> Stop | None:
-    if event.trigger is Trigger.CLOSED and _is_older(request, event):
+    concerns_it = event.subject.number in (request.subject.number, request.host)
+    if event.trigger is Trigger.CLOSED and concerns_it and _is_older(request, event):
         return _closed(request, event.subject, merged=event.merged)
     # Matching the commit that the push left, not the one it made, keeps a late delivery harmless.
     if event.trigger is Trigger.PUSH and event.left_head == head and ROLES[request.role].follows_head:

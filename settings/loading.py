@@ -7,8 +7,8 @@ from dotenv import dotenv_values
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from settings.models import AgentSettings, GatewaySettings, RunSettings, Settings, WorkerSettings
 from domain.jobs import JobChoice
+from settings.models import AgentSettings, GatewaySettings, RunSettings, Settings, WorkerSettings
 from settings.source import EnvironmentSettings
 
 SettingsT = TypeVar("SettingsT", bound=EnvironmentSettings)
@@ -78,6 +78,12 @@ def _unpaired(model: type[Settings]) -> list[str]:
     if issubclass(model, RunSettings) and not (has_app or "GITHUB_TOKEN" in given):
         faults.append("GITHUB_TOKEN is not set: set it, or OZ_GITHUB_APP_ID and OZ_GITHUB_APP_PRIVATE_KEY")
     has_model_key = bool({"ANTHROPIC_API_KEY", "OPENAI_API_KEY"} & given)
-    if issubclass(model, WorkerSettings) and not has_model_key or "WARP_API_KEY" in given and issubclass(model, AgentSettings):
-        faults += [f"{name} is not set: {_MEANINGS[name]}" for name in ("WARP_API_KEY", "WARP_ENVIRONMENT_ID") if name not in given]
+    if (issubclass(model, WorkerSettings) and not has_model_key) or (
+        "WARP_API_KEY" in given and issubclass(model, AgentSettings)
+    ):
+        faults += [
+            f"{name} is not set: {_MEANINGS[name]}"
+            for name in ("WARP_API_KEY", "WARP_ENVIRONMENT_ID")
+            if name not in given
+        ]
     return faults

@@ -7,16 +7,14 @@ from typing import Annotated, Literal, Self
 from cryptography.exceptions import UnsupportedAlgorithm
 from cryptography.hazmat.primitives.asymmetric.rsa import RSAPrivateKey
 from cryptography.hazmat.primitives.serialization import load_pem_private_key
-from platformdirs import user_state_path
-from pydantic import AfterValidator, BeforeValidator, Field, FilePath, HttpUrl, SecretStr
-
-from pydantic import DirectoryPath
+from pydantic import AfterValidator, BeforeValidator, DirectoryPath, Field, FilePath, HttpUrl, SecretStr
 from pydantic_settings import NoDecode
+
 from domain.jobs import JobChoice, RuntimeName
-from settings.harness import HarnessSettings, pairs, words
 from domain.names import Names, TriggerLabels
 from domain.people import BOT_SUFFIX, login_key
 from domain.waiting import Timings
+from settings.harness import HarnessSettings, pairs, words
 from settings.source import EnvironmentSettings
 
 _LABELS, _TIMINGS = TriggerLabels(), Timings()
@@ -127,7 +125,9 @@ class AgentSettings(Settings, HarnessSettings):
 
     ozflow_git_cache_megabytes: Annotated[int, Field(ge=0)] = 2000
 
-    ozflow_skills_dir: Annotated[DirectoryPath, BeforeValidator(lambda path: _expanded(Path(path)))] | None = None
+    ozflow_skills_dir: (
+        Annotated[DirectoryPath, BeforeValidator(lambda path: _expanded(Path(path)))] | None
+    ) = None
     ozflow_job: Choice = JobChoice()
     ozflow_job_triage: Choice = JobChoice()
     ozflow_job_spec: Choice = JobChoice()

@@ -8,7 +8,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
-from domain.jobs import JobDefaults
+from domain.jobs import JobDefaults, RuntimeName
 from domain.repository.files import as_typed, without_frontmatter
 
 _BUILT_IN = Path(__file__).parent
@@ -25,9 +25,13 @@ class Skills:
     """By the name of the folder that holds the `job.toml`."""
 
     @classmethod
-    def load(cls, replacements: Path | None = None) -> Self:
-        """An operator's `SKILL.md` replaces ours, and their `job.toml` replaces the keys that it has."""
-        texts, jobs = {}, {}
+    def load(cls, replacements: Path | None = None, models: dict[RuntimeName, str] | None = None) -> Self:
+        """An operator's `SKILL.md` replaces ours, and their `job.toml` replaces the keys that it has.
+
+        `models` take the place of our default models, but not of theirs.
+        """
+        texts: dict[str, str] = {}
+        jobs: dict[str, JobDefaults] = {}
         ours = {path.parent.name: path.parent for path in _BUILT_IN.glob("*/SKILL.md")}
         theirs = _replacing(replacements, list(ours)) if replacements else {}
         for name, folder in [*ours.items(), *theirs.items()]:
@@ -38,19 +42,27 @@ class Skills:
                     raise SkillError(f"{path} holds no instructions.")
             if path := files.get("job.toml"):
                 if folder != ours[name] and name not in jobs:
-                    raise SkillError(f"{path} would have no effect. A job.toml belongs in: {', '.join(sorted(jobs))}.")
+                    raise SkillError(
+                        f"{path} would have no effect. A job.toml belongs in: {', '.join(sorted(jobs))}."
+                    )
                 jobs[name] = _job(path, jobs.get(name, JobDefaults()))
+                if folder == ours[name]:
+                    jobs[name] = jobs[name].model_copy(update={"models": jobs[name].models | (models or {})})
         return cls(texts, jobs)
 
 
 def _replacing(directory: Path, known: list[str]) -> dict[str, Path]:
-    folders = {path.name.lower(): path for path in directory.iterdir() if path.is_dir() and path.name[0] != "."}
+    folders = {
+        path.name.lower(): path for path in directory.iterdir() if path.is_dir() and path.name[0] != "."
+    }
     for name in sorted(folders.keys() - known):
         meant = get_close_matches(name, known, n=1)
         hint = f"Did you mean {meant[0]}?" if meant else f"The skills are: {', '.join(sorted(known))}."
         raise SkillError(f"{folders[name]} replaces no skill. {hint}")
     if not folders:
-        raise SkillError(f"{directory} holds no skill. Give the folder above, for instance, review-pr/SKILL.md.")
+        raise SkillError(
+            f"{directory} holds no skill. Give the folder above, for instance, review-pr/SKILL.md."
+        )
     return folders
 
 
@@ -69,4 +81,6 @@ def _job(path: Path, earlier: JobDefaults) -> JobDefaults:
     except ValidationError as error:
         fault = error.errors()[0]
         raise SkillError(f"{path}: {fault['loc'][0]}: {fault['msg']}") from None
-    return earlier.model_copy(update=given.model_dump(exclude_unset=True) | {"models": earlier.models | given.models})
+    return earlier.model_copy(
+        update=given.model_dump(exclude_unset=True) | {"models": earlier.models | given.models}
+    )

@@ -8,9 +8,9 @@ from typing import Any, Self
 
 from standins.agent.scripted import perform
 from standins.agent.through_model import as_model
-from standins.model.service import ModelService
 from standins.github.model import Repo
 from standins.github.service import GitHubService
+from standins.model.service import ModelService
 from standins.oz.service import OzService
 from standins.seed import SEED_REPOSITORY
 from standins.serving import LOOPBACK, free_ports, loopback_socket, serve, url_of
@@ -52,9 +52,9 @@ class Standins:
                 "WARP_API_BASE_URL": oz.api_url,
                 "WARP_ENVIRONMENT_ID": oz.environment_id,
                 "ANTHROPIC_API_KEY": model.key,
-"ANTHROPIC_BASE_URL": model_url,
-"OPENAI_API_KEY": model.key,
-"OPENAI_BASE_URL": f"{model_url}/v1",
+                "ANTHROPIC_BASE_URL": model_url,
+                "OPENAI_API_KEY": model.key,
+                "OPENAI_BASE_URL": f"{model_url}/v1",
                 "OZFLOW_HOST": LOOPBACK,
                 "OZFLOW_PORT": str(gateway_port),
                 "OZFLOW_TEMPORAL_PORT": str(temporal_port),

@@ -18,23 +18,22 @@ _KEYS = {"oz": "WARP_API_KEY", "claude": "ANTHROPIC_API_KEY", "codex": "OPENAI_A
 
 
 def load_skills(settings: AgentSettings) -> Skills:
+    models: dict[RuntimeName, str] = {"oz": settings.warp_agent_model} if settings.warp_agent_model else {}
+    if settings.openai_base_url != OPENAI_URL:
+        models["codex"] = default_model("codex", calls_openai=False)
     try:
-        return Skills.load(settings.ozflow_skills_dir)
+        return Skills.load(settings.ozflow_skills_dir, models)
     except SkillError as error:
         raise StartupError(str(error)) from None
 
 
 def job_policy(settings: AgentSettings, skills: Skills, host: Host) -> JobPolicy:
-    models: dict[RuntimeName, str] = {"oz": settings.warp_agent_model} if settings.warp_agent_model else {}
-    if settings.openai_base_url != OPENAI_URL:
-        models["codex"] = default_model("codex", calls_openai=False)
     with_oz: list[RuntimeName] = ["oz"] if settings.warp_api_key else []
     # A key that happens to be in the environment must not make `auto` pick a harness that is not installed.
     local = sorted(host.endpoints, key=lambda harness: not is_installed(harness))
     return JobPolicy(
         available=(*with_oz, *local) or ("oz",),
         defaults={name: skills.jobs[role.folder] for name, role in ROLES.items()},
-        models=models,
         everywhere=settings.job_for_every_role,
         by_role={name: getattr(settings, f"ozflow_job_{name}") for name in ROLES},
         allowed_harnesses=frozenset(settings.ozflow_allowed_harnesses),

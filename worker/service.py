@@ -82,11 +82,17 @@ async def working(setup: Setup, client: Client, github: Connection) -> AsyncIter
     settings, secrets = setup.settings, setup.settings.secrets
     queue, state_dir = settings.ozflow_task_queue, settings.ozflow_state_dir
     oz, reader = await asyncio.to_thread(OzRuntime, settings), setup.reader(github)
-    briefer, files, workflows = Briefer(reader, setup.skills), AgentFiles(oz, state_dir), Workflows(client, queue)
+    briefer, files, workflows = (
+        Briefer(reader, setup.skills),
+        AgentFiles(oz, state_dir),
+        Workflows(client, queue),
+    )
     agents, watch = AgentActivities(reader, briefer, oz, files, secrets), WatchActivities(oz, workflows)
     cache_bytes = settings.ozflow_git_cache_megabytes * 1_000_000
     pusher = Pusher(GitCache(state_dir / "git", cache_bytes), files, secrets)
-    apply_effect = setup.applier(files) if setup.applier else EffectActivities(github, reader, pusher).apply_effect
+    apply_effect = (
+        setup.applier(files) if setup.applier else EffectActivities(github, reader, pusher).apply_effect
+    )
     worker = partial(
         Worker,
         client,
@@ -133,7 +139,9 @@ async def working(setup: Setup, client: Client, github: Connection) -> AsyncIter
 
     async with AsyncExitStack() as stack:
         stack.push_async_callback(oz.aclose)
-        stack.callback(asyncio.create_task(keep_tidy(state_dir, timedelta(days=settings.ozflow_session_days))).cancel)
+        stack.callback(
+            asyncio.create_task(keep_tidy(state_dir, timedelta(days=settings.ozflow_session_days))).cancel
+        )
         for each in workers:
             await stack.enter_async_context(each)
         log.info("worker ready", task_queue=queue)

@@ -3,9 +3,8 @@
 from datetime import timedelta
 
 from temporalio import workflow
-from temporalio.exceptions import ActivityError
+from temporalio.exceptions import ActivityError, TimeoutType
 from temporalio.exceptions import TimeoutError as TemporalTimeoutError
-from temporalio.exceptions import TimeoutType
 
 from activities.agents import DispatchInput
 from activities.running import LocalActivities
@@ -26,7 +25,9 @@ class LocalAgent:
     async def work(self) -> Returned:
         run, harness = self._run, self._run.start.job.harness
         run.update(step=f"waiting for {harness}")
-        how = options(f"Run {harness}", tries=_TRIES, queue=harness_queue(workflow.info().task_queue, harness))
+        how = options(
+            f"Run {harness}", tries=_TRIES, queue=harness_queue(workflow.info().task_queue, harness)
+        )
         how["start_to_close_timeout"] = run.timings.deadline + _BESIDES_THE_TURN
         how["schedule_to_start_timeout"] = _LONGEST_IN_LINE
         how["cancellation_type"] = workflow.ActivityCancellationType.WAIT_CANCELLATION_COMPLETED
@@ -38,7 +39,10 @@ class LocalAgent:
         try:
             ran = await agent
         except ActivityError as error:
-            if isinstance(error.cause, TemporalTimeoutError) and error.cause.type is TimeoutType.SCHEDULE_TO_START:
+            if (
+                isinstance(error.cause, TemporalTimeoutError)
+                and error.cause.type is TimeoutType.SCHEDULE_TO_START
+            ):
                 raise failed(f"No worker with the {harness} harness was free to take this run.") from None
             raise
         if ran.status is None:

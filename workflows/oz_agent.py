@@ -58,8 +58,12 @@ class OzAgent:
             try:
                 dispatched = await workflow.execute_activity_method(
                     AgentActivities.dispatch_agent,
-                    DispatchInput(request=run.request, start=run.start, look_since=began if failures else None),
-                    **options("Look for the agent, else start it" if failures else "Start the agent", tries=1),
+                    DispatchInput(
+                        request=run.request, start=run.start, look_since=began if failures else None
+                    ),
+                    **options(
+                        "Look for the agent, else start it" if failures else "Start the agent", tries=1
+                    ),
                 )
                 break
             except ActivityError as error:
@@ -69,11 +73,15 @@ class OzAgent:
                 # Time in which no worker ran must not use up the tries.
                 if failures >= _REFUSALS_BELIEVED and workflow.now() - began > run.timings.dispatch_patience:
                     raise
-                await run.pause(max(run.timings.dispatch_delay(failures), asked_delay(error)), "Before dispatching again")
+                await run.pause(
+                    max(run.timings.dispatch_delay(failures), asked_delay(error)), "Before dispatching again"
+                )
         if dispatched.agent_id is None:
             raise EndedEarlyError(dispatched.stop) if dispatched.stop else failed("No agent was started.")
         self._is_live = True
-        run.update(step="waiting for the agent", agent_id=dispatched.agent_id, skill_hash=dispatched.skill_hash)
+        run.update(
+            step="waiting for the agent", agent_id=dispatched.agent_id, skill_hash=dispatched.skill_hash
+        )
         return dispatched.agent_id
 
     async def _wait(self, agent_id: str) -> dict[str, str]:
@@ -112,7 +120,9 @@ class OzAgent:
                 **options("Cancel a duplicate agent", tries=_CANCEL_TRIES),
             )
         status = await workflow.execute_activity_method(
-            AgentActivities.check_agent, StatusInput(request=request, agent_id=agent_id), **options("Look at the agent", tries=3)
+            AgentActivities.check_agent,
+            StatusInput(request=request, agent_id=agent_id),
+            **options("Look at the agent", tries=3),
         )
         if status.phase in (Phase.FAILED, Phase.CANCELLED):
             self._is_live = False

@@ -29,7 +29,9 @@ class RunWorkflow:
     def __init__(self, given: RunInput) -> None:
         self._run = RunState(given)
         self._changed: list[str] = []
-        self._agent = OzAgent(self._run, self._changed) if given.start.job.harness == "oz" else LocalAgent(self._run)
+        self._agent = (
+            OzAgent(self._run, self._changed) if given.start.job.harness == "oz" else LocalAgent(self._run)
+        )
 
     @workflow.signal
     def agent_changed(self, agent_id: str) -> None:
@@ -91,7 +93,9 @@ class RunWorkflow:
         troubles: list[str] = []
         for effect in effects:
             if isinstance(effect, ShowResult):
-                effect = effect.with_remarks([*(remarks if effect.result.text else ()), *troubles, run.start.remark])
+                effect = effect.with_remarks(
+                    [*(remarks if effect.result.text else ()), *troubles, run.start.remark]
+                )
             try:
                 queue = host_queue if isinstance(effect, Push) else None
                 receipt = await run.narrator.apply(effect, effect.action.capitalize(), queue)
@@ -105,7 +109,9 @@ class RunWorkflow:
             if isinstance(effect, PostReview):
                 run.update(blocking=effect.blocking)
             if isinstance(effect, Push) and receipt.diverted:
-                offer = await run.narrator.apply(effect.otherwise.followed_by(receipt.diverted), "Offer the change")
+                offer = await run.narrator.apply(
+                    effect.otherwise.followed_by(receipt.diverted), "Offer the change"
+                )
                 run.update(result_url=offer.url)
                 return Outcome.DIVERTED
         return Outcome.DELIVERED
@@ -121,7 +127,9 @@ class RunWorkflow:
             await run.narrator.say(headline + stop.reason, retry)
         if (trouble := await cancelling) is not None:
             with suppress(ActivityError):
-                await run.narrator.say(headline + stop.reason, f"The agent may still be running. {trouble}", retry)
+                await run.narrator.say(
+                    headline + stop.reason, f"The agent may still be running. {trouble}", retry
+                )
         report = self._finish(stop.outcome, stop.reason)
         if stop.outcome is Outcome.FAILED:
             raise ApplicationError(stop.reason, report, type="RunFailed", non_retryable=True)

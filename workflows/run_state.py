@@ -60,7 +60,9 @@ class RunState:
 
     async def pause(self, delay: timedelta, summary: str, until: Callable[[], bool] = lambda: False) -> None:
         with suppress(TimeoutError):
-            await workflow.wait_condition(lambda: self.stop is not None or until(), timeout=delay, timeout_summary=summary)
+            await workflow.wait_condition(
+                lambda: self.stop is not None or until(), timeout=delay, timeout_summary=summary
+            )
 
     def update(self, **changes: object) -> None:
         self.report = self.report.model_copy(update=changes)

@@ -21,11 +21,11 @@ from domain.inbox import Inbox, Waiting
 from domain.journal import Journal, Outcome, RunRecord
 from domain.people import GHOST
 from domain.roles import ROLES
+from domain.runs import RunInput
 from domain.stops import Stop, stop_for_event
 from domain.value import Value
 from domain.waiting import Timings
 from workflows.policies import cause_of, options
-from domain.runs import RunInput
 from workflows.supervision import start_run, supervise
 from workflows.visibility import decision_list, index_subject
 
@@ -86,7 +86,7 @@ class SubjectWorkflow:
                 self._serving = entry.request
                 await self._serve(entry)
                 self._serving = None
-            self._read_news()
+            await self._read_news()
             if workflow.info().is_continue_as_new_suggested():
                 workflow.continue_as_new(
                     SubjectState(
@@ -168,14 +168,20 @@ class SubjectWorkflow:
         if request.recipient.workflow_id == self._subject.workflow_id:
             self._inbox.put_first(request, entry.received)
             return
+        if request.host and not self._subject.is_pull:
+            self._journal.host = request.host
+        await self._deliver(request)
+
+    async def _deliver(self, event: Event) -> None:
+        recipient = event.recipient
         try:
             await workflow.execute_activity_method(
-                DeliveryActivities.deliver, request, **options(f"Pass {request.role} to {request.recipient}")
+                DeliveryActivities.deliver, event, **options(f"Tell {recipient}")
             )
         except ActivityError as error:
-            self._note(request, f"could not reach {request.recipient}: {cause_of(error)}")
+            self._note(event, f"could not reach {recipient}: {cause_of(error)}")
         else:
-            self._note(request, f"{request.recipient} has the request", request.recipient.workflow_id)
+            self._note(event, f"told {recipient}", recipient.workflow_id)
 
     async def _run(self, request: Request, start: Start, timings: Timings) -> None:
         def stop() -> Stop | None:
@@ -185,7 +191,11 @@ class SubjectWorkflow:
 
         began = workflow.now()
         run = await start_run(RunInput(request=request, start=start, timings=timings))
-        self._note(request, f"started {request.run_id}" if run else f"{request.run_id} has run before", request.run_id)
+        self._note(
+            request,
+            f"started {request.run_id}" if run else f"{request.run_id} has run before",
+            request.run_id,
+        )
         if run is None:
             return
         report = await supervise(run, stop)
@@ -213,12 +223,14 @@ class SubjectWorkflow:
         if report.outcome is Outcome.SUPERSEDED:
             self._inbox.restart(request, workflow.now())
 
-    def _read_news(self) -> None:
+    async def _read_news(self) -> None:
         news, self._news = self._news, []
         for event in news:
             self._note(event, "noted")
             if event.trigger is Trigger.CLOSED:
                 self._journal.awaits_plan = False
+                if self._journal.host:
+                    await self._deliver(event.model_copy(update={"host": self._journal.host}))
             if event.trigger is Trigger.PUSH:
                 self._inbox.note_push(event)
             if event.trigger is Trigger.PUSH and self._journal.blocking:

@@ -14,9 +14,9 @@ from temporalio.exceptions import (
 )
 
 from domain.journal import Outcome
+from domain.runs import RunInput, RunReport
 from domain.stops import Stop
 from workflows.policies import cause_of
-from domain.runs import RunInput, RunReport
 from workflows.run import RunWorkflow
 from workflows.visibility import NUMBER, OUTCOME, REPOSITORY, ROLE
 

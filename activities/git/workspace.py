@@ -4,7 +4,9 @@ import asyncio
 import os
 import shutil
 import stat
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from activities.git.command import Git
 from harness.folders import remove_tree
@@ -17,12 +19,11 @@ async def check_out(cache: Git, commit: str, base: str | None, workspace: Path, 
     """The workspace is new, so no agent has written to its `.git` yet. That holds no address or token."""
     refs = {"refs/work/head": commit} | ({"refs/work/base": base} if base else {})
     await _fetch(cache, refs)
-    own = Git(workspace / ".git", cache.remote)
+    own = replace(cache, directory=workspace / ".git")
     own.directory.mkdir(parents=True)
-    tree = {"GIT_WORK_TREE": str(workspace)}
-    await own.run("init", "--quiet", "--template=", "--initial-branch=main", **tree)
+    await own.run("init", "--quiet", "--template=", "--initial-branch=main")
     await own.run(*_FETCH, f"--depth={_HISTORY}", cache.directory.as_uri(), *(f"{ref}:{ref}" for ref in refs))
-    await own.run("checkout", "--quiet", "--detach", commit, **tree)
+    await own.run("checkout", "--quiet", "--detach", commit, GIT_WORK_TREE=str(workspace))
     shutil.copy2(own.directory / "index", index)
 
 
@@ -30,7 +31,7 @@ async def take_patch(cache: Git, commit: str, workspace: Path, index: Path) -> b
     """Uses our own repository and our copy of the index, after removing all that git would trust in there."""
     await asyncio.to_thread(_disarm, workspace)
     await _fetch(cache, {"refs/work/head": commit})
-    ours = {"GIT_WORK_TREE": str(workspace), "GIT_INDEX_FILE": str(index)}
+    ours: dict[str, Any] = {"GIT_WORK_TREE": str(workspace), "GIT_INDEX_FILE": str(index)}
     await cache.run("add", "--all", "--", ":/", **ours)
     return await cache.run("diff-index", "--cached", "--patch", "--binary", "--full-index", commit, **ours)
 

@@ -6,15 +6,13 @@ from collections import defaultdict
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
-import httpx
 import jwt
 from pydantic import SecretStr
 
 from activities.errors import TransientError
 from activities.github.connection import Connection, Grant
-from domain.names import Names
 from activities.github.replies import check
-from domain.value import Value
+from domain.names import Names
 
 _TOKEN_MARGIN = timedelta(minutes=5)
 

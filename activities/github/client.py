@@ -30,7 +30,9 @@ class RepositoryClient:
         return Remote(site_url(self._connection.api_url), self.subject.repo, grant.token)
 
     async def request(self, method: str, path: str, **options: Any) -> httpx.Response:
-        return await self._send(method, f"{self._connection.api_url}/repos/{self.subject.repo}{path}", **options)
+        return await self._send(
+            method, f"{self._connection.api_url}/repos/{self.subject.repo}{path}", **options
+        )
 
     async def get(self, path: str, **params: str | int) -> Any:
         return (await self.request("GET", path, params=params)).json()
@@ -55,7 +57,9 @@ class RepositoryClient:
         self, document: str, *, optional: tuple[str, ...] = (), **variables: Any
     ) -> dict[str, Any]:
         body = {"query": document, "variables": variables}
-        return graphql_data(await self._send("POST", graphql_url(self._connection.api_url), json=body), optional)
+        return graphql_data(
+            await self._send("POST", graphql_url(self._connection.api_url), json=body), optional
+        )
 
     async def query(
         self, document: str, *, optional: tuple[str, ...] = (), **variables: Any

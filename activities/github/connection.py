@@ -28,7 +28,11 @@ def graphql_url(api_url: str) -> str:
 
 def site_url(api_url: str) -> str:
     """Where git and the web pages are. A token goes there, so it is never taken from a reply."""
-    return api_url.removesuffix("/api/v3") if api_url.endswith("/api/v3") else api_url.replace("://api.", "://", 1)
+    return (
+        api_url.removesuffix("/api/v3")
+        if api_url.endswith("/api/v3")
+        else api_url.replace("://api.", "://", 1)
+    )
 
 
 class Connection(ABC):
@@ -72,4 +76,3 @@ class Connection(ABC):
             wait = None if isinstance(error, httpx.ConnectError) or method == "GET" else _UNANSWERED_WAIT
             raise TransientError(f"GitHub did not answer ({type(error).__name__}).", wait) from None
         return response
-

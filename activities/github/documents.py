@@ -125,7 +125,9 @@ MORE_LABELS = _on_repository(
 )
 
 SUBJECT = _on_repository(
-    "FindSubject", "$number: Int!", "databaseId nameWithOwner issueOrPullRequest(number: $number) { __typename }"
+    "FindSubject",
+    "$number: Int!",
+    "databaseId nameWithOwner issueOrPullRequest(number: $number) { __typename }",
 )
 
 LINKED_ISSUE = _on_repository(

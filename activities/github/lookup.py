@@ -18,4 +18,6 @@ async def find_subject(connection: Connection, repo: str, number: int) -> Subjec
         raise FinalError(f"{unknown} does not exist, or these credentials cannot see it.")
     found = reply["repository"]
     is_pull = found["issueOrPullRequest"]["__typename"] == "PullRequest"
-    return unknown.model_copy(update={"repo_id": found["databaseId"], "repo": found["nameWithOwner"], "is_pull": is_pull})
+    return unknown.model_copy(
+        update={"repo_id": found["databaseId"], "repo": found["nameWithOwner"], "is_pull": is_pull}
+    )

@@ -1,12 +1,13 @@
 """Gathers the facts for each step of a run."""
 
 from dataclasses import replace
+from datetime import UTC, datetime
 from urllib.parse import quote
 
 from cachetools import LRUCache, TTLCache
 
-from activities.github.connection import Connection
 from activities.github.client import RepositoryClient
+from activities.github.connection import Connection
 from activities.github.context import read_context
 from activities.github.replies import unless_gone
 from activities.github.snapshot import read_snapshot
@@ -14,10 +15,8 @@ from activities.github.work import read_work
 from domain.admission import admission_needs
 from domain.decisions import Start
 from domain.events import Request
-from domain.facts import Context, Facts, Need, Snapshot
-from datetime import UTC, datetime
+from domain.facts import Context, Facts, Label, Need, Post, Snapshot
 from domain.jobs import JobPolicy
-from domain.facts import Label, Post
 from domain.names import Names
 from domain.people import Actor
 from domain.roles import ROLES
@@ -33,7 +32,9 @@ def _weight(context: Context) -> int:
 class Reader:
     """What one step read is kept for the next, which saves calls. Any of it can be read again."""
 
-    def __init__(self, connection: Connection, names: Names, policy: JobPolicy, config: tuple[str, str] | None = None) -> None:
+    def __init__(
+        self, connection: Connection, names: Names, policy: JobPolicy, config: tuple[str, str] | None = None
+    ) -> None:
         self._connection, self._names, self._policy, self._config = connection, names, policy, config
         self._admitted: TTLCache[str, Snapshot] = TTLCache(maxsize=200, ttl=30)
         self._contexts: LRUCache[str, Context] = LRUCache(_CACHED_CHARACTERS, getsizeof=_weight)
@@ -86,9 +87,13 @@ class Reader:
     ) -> Snapshot:
         snapshot = await read_snapshot(github, request, names, labels)
         if request.manual and request.manual.words:
-            said = Post(node_id="", author=request.sender, body=request.manual.words, created_at=datetime.now(UTC))
+            said = Post(
+                node_id="", author=request.sender, body=request.manual.words, created_at=datetime.now(UTC)
+            )
             snapshot = replace(snapshot, source=said)
-        return replace(snapshot, files=snapshot.files.with_config(*self._config)) if self._config else snapshot
+        return (
+            replace(snapshot, files=snapshot.files.with_config(*self._config)) if self._config else snapshot
+        )
 
     async def _context(self, github: RepositoryClient, facts: Facts, needs: frozenset[Need]) -> Context:
         async def author_trusted() -> bool:
@@ -106,7 +111,9 @@ class Reader:
             return Rights.NONE
         # A person's token may ask this only where it has push access itself.
         refusals = (403, 404) if (await self.names()).acting_as else (404,)
-        reply = await unless_gone(github.get(f"/collaborators/{quote(person.login, safe='')}/permission"), refusals)
+        reply = await unless_gone(
+            github.get(f"/collaborators/{quote(person.login, safe='')}/permission"), refusals
+        )
         rights = Rights.from_github(reply["permission"], reply.get("role_name")) if reply else Rights.NONE
         self._standing[github.subject.repo_id, person.key] = rights
         return rights

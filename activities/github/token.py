@@ -18,7 +18,9 @@ class GitHubToken(Connection):
     def __init__(self, api_url: str, token: SecretStr) -> None:
         super().__init__(api_url)
         # Only an App can create check runs. Whether the token can push shows when it tries.
-        self._grant = Grant(token=token, expires_at=datetime.max.replace(tzinfo=UTC), permissions={"contents": "write"})
+        self._grant = Grant(
+            token=token, expires_at=datetime.max.replace(tzinfo=UTC), permissions={"contents": "write"}
+        )
         self._owner: Actor | None = None
 
     async def identify(self, names: Names) -> Names:

@@ -27,7 +27,11 @@ from harness.turn import Event, HarnessError, Limit, Listener, Outcome, Spent, S
 
 
 def session_key(request: Request) -> str:
-    return request.session_key if ROLES[request.role].keeps_session and not request.is_dry_run else request.run_id
+    return (
+        request.session_key
+        if ROLES[request.role].keeps_session and not request.is_dry_run
+        else request.run_id
+    )
 
 
 def resumes(session: Session, job: Job) -> bool:
@@ -81,12 +85,16 @@ class LocalRun:
         with self._session.locked():
             if not cause and self.work.returns_patch and (checkout := self.work.checkout):
                 async with self.cache.open(self.request.subject.repo_id, await self.remote()) as git:
-                    patch = await workspace.take_patch(git, checkout.commit, self._session.workspace, self._folder.index)
+                    patch = await workspace.take_patch(
+                        git, checkout.commit, self._session.workspace, self._folder.index
+                    )
                 if patch:
                     self._folder.keep(PATCH_FILE, patch)
             phase = Phase.FAILED if cause else Phase.SUCCEEDED
             files = self._folder.handles(self.work.result_file, PATCH_FILE)
-            status = AgentStatus(phase=phase, state=phase, cause=cause, files=files, cost_usd=self.progress.spent_usd)
+            status = AgentStatus(
+                phase=phase, state=phase, cause=cause, files=files, cost_usd=self.progress.spent_usd
+            )
             self._note(status=status)
             # The next run gets a new checkout in any case.
             await asyncio.to_thread(remove_tree, self._session.workspace)
@@ -113,7 +121,9 @@ class LocalRun:
         folder = self._folder.attachments
         turn = Turn(
             config=job.model_copy(update={"max_budget_usd": budget, "timeout_seconds": seconds}).as_local(),
-            prompt=local_prompt(self.work, str(folder), resumed=resumed, interrupted=resumed and before.has_begun),
+            prompt=local_prompt(
+                self.work, str(folder), resumed=resumed, interrupted=resumed and before.has_begun
+            ),
             workspace=self._session.workspace,
             attachments=folder,
             result_schema=self.work.schema,

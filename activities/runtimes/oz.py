@@ -1,6 +1,7 @@
 """Warp's Oz as a runtime."""
 
 import base64
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -11,11 +12,9 @@ from warp_platform_sdk.types.agent_run_params import Attachment
 
 from activities.errors import FinalError, TransientError
 from activities.runtimes.oz_replies import OzRun, RunPage, oz_errors, tagged
-from contextlib import suppress
+from domain.events import Request, Role
 from domain.jobs import Job
 from domain.prompts import Assignment, oz_prompt
-from domain.events import Request, Role
-from domain.patches import PATCH_FILE
 from domain.waiting import AgentStatus
 from settings.models import AgentSettings
 

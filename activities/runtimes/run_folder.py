@@ -1,4 +1,4 @@
-"""A local run's own folder, which the agent cannot write to. It lets a retry go on where a killed worker was."""
+"""A local run's own folder, closed to the agent. It lets a retry go on where a killed worker was."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta

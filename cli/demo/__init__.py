@@ -37,7 +37,9 @@ async def _demo(console: Console, directory: Path, keep: bool, harness: str) -> 
     if task:
         loop.add_signal_handler(signal.SIGTERM, task.cancel)
     console.print("Starting. The first time, this may have to install the Temporal CLI.", style="dim")
-    async with Deployment.start(directory, {"OZFLOW_JOB": f"harness={harness}"}, agent_seconds=_AGENT_SECONDS) as deployment:
+    async with Deployment.start(
+        directory, {"OZFLOW_JOB": f"harness={harness}"}, agent_seconds=_AGENT_SECONDS
+    ) as deployment:
         missing = None
         try:
             await play(deployment, Display(console, deployment))

@@ -13,7 +13,8 @@ from domain.roles import ROLES
 from settings.loading import describe_job_fault
 
 _SUBJECT = re.compile(
-    r"(?:https?://[^/]+/)?(?P<repo>[\w-]+/[\w.-]+)(?:#|/issues/|/pull/)(?P<number>[1-9]\d{0,8})(?:[/#?].*)?", re.ASCII
+    r"(?:https?://[^/]+/)?(?P<repo>[\w-]+/[\w.-]+)(?:#|/issues/|/pull/)(?P<number>[1-9]\d{0,8})(?:[/#?].*)?",
+    re.ASCII,
 )
 _WORDS = "request"
 _MOST_CHARACTERS = 20_000
@@ -40,20 +41,34 @@ class Arguments:
 
 
 def read_arguments(
-    role: str, subject: str, params: list[str], dry_run: bool, show_prompt: bool, skills: Path | None, config: Path | None
+    role: str,
+    subject: str,
+    params: list[str],
+    dry_run: bool,
+    show_prompt: bool,
+    skills: Path | None,
+    config: Path | None,
 ) -> Arguments:
     if role.lower() not in ROLES:
         raise UsageError(f"{role} is no role. The roles are: {', '.join(ROLES)}.")
     found = _SUBJECT.fullmatch(subject.strip())
     if found is None:
-        raise UsageError(f"Name the issue or pull request as owner/repo#N or by its address, not as {subject}.")
+        raise UsageError(
+            f"Name the issue or pull request as owner/repo#N or by its address, not as {subject}."
+        )
     if skills and not skills.is_dir():
         raise UsageError(f"{skills} is not a folder.")
     manual = _manual(params, dry_run)
     if role.lower() == Role.RESPOND and not manual.words:
         raise UsageError(f"Say what to respond to: --param {_WORDS}='...'")
     return Arguments(
-        Role(role.lower()), found["repo"], int(found["number"]), manual, show_prompt, skills, _config(config) if config else None
+        Role(role.lower()),
+        found["repo"],
+        int(found["number"]),
+        manual,
+        show_prompt,
+        skills,
+        _config(config) if config else None,
     )
 
 

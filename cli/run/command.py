@@ -83,7 +83,11 @@ async def _run(arguments: Arguments, settings: RunSettings) -> int:
 
 
 def _github(settings: RunSettings) -> Connection:
-    address, app_id, key = str(settings.github_api_base_url), settings.oz_github_app_id, settings.oz_github_app_private_key
+    address, app_id, key = (
+        str(settings.github_api_base_url),
+        settings.oz_github_app_id,
+        settings.oz_github_app_private_key,
+    )
     if app_id and key:
         return GitHubApp(address, app_id, key, settings.gh_app_slug)
     assert settings.github_token, "loading the settings has checked this"
@@ -111,7 +115,8 @@ async def _running_service(settings: RunSettings) -> Client | None:
     address = settings.temporal_address
     try:
         client = await connect(
-            settings if address else settings.for_embedded_temporal(), address or f"127.0.0.1:{settings.ozflow_temporal_port}"
+            settings if address else settings.for_embedded_temporal(),
+            address or f"127.0.0.1:{settings.ozflow_temporal_port}",
         )
         queue = await client.workflow_service.describe_task_queue(
             DescribeTaskQueueRequest(
@@ -129,7 +134,9 @@ async def _running_service(settings: RunSettings) -> Client | None:
     return client if queue.pollers else None
 
 
-async def _temporary_service(setup: Setup, settings: RunSettings, github: Connection, stack: AsyncExitStack) -> Client:
+async def _temporary_service(
+    setup: Setup, settings: RunSettings, github: Connection, stack: AsyncExitStack
+) -> Client:
     cli = await find_temporal_cli(settings.ozflow_temporal_cli)
     folder = Path(stack.enter_context(TemporaryDirectory(prefix="ozflow-run-")))
     server = await stack.enter_async_context(embedded_temporal(cli, folder, unused_port(), None))
@@ -140,7 +147,7 @@ async def _temporary_service(setup: Setup, settings: RunSettings, github: Connec
 
 
 async def _follow(follower: Follower) -> RunReport | None:
-    """An interrupt cancels the run and waits for that, so that no agent is left running. A second one does not wait."""
+    """An interrupt cancels the run and waits, so that no agent is left running. A second does not wait."""
     loop, interrupted = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, interrupted.set)

@@ -53,7 +53,9 @@ def _described(effect: effects.Effect) -> str:
         case effects.ShowResult():
             return effect.result.text or "(only remove the progress comment)"
         case effects.ChangeLabels():
-            return " ".join([*(f"+{each.name}" for each in effect.add), *(f"-{each.name}" for each in effect.remove)])
+            return " ".join(
+                [*(f"+{each.name}" for each in effect.add), *(f"-{each.name}" for each in effect.remove)]
+            )
         case effects.PostReview():
             inline = (f"--- {each.anchor.path}:{each.anchor.line}\n{each.body}" for each in effect.comments)
             return "\n\n".join([f"On {effect.commit}{', blocking' * effect.blocking}:", effect.body, *inline])
@@ -64,7 +66,10 @@ def _described(effect: effects.Effect) -> str:
 
 
 async def show_prompt(setup: Setup, reader: Reader, request: Request) -> None:
-    while isinstance(start := admit(await reader.for_admission(request), Journal(), datetime.now(UTC)), Act) and start.then:
+    while (
+        isinstance(start := admit(await reader.for_admission(request), Journal(), datetime.now(UTC)), Act)
+        and start.then
+    ):
         request = start.then[0]
     if not isinstance(start, Start):
         raise StartupError(f"No agent would run. {start.reason}")
@@ -77,7 +82,10 @@ async def show_prompt(setup: Setup, reader: Reader, request: Request) -> None:
     else:
         state_dir = setup.host.state_dir
         resumed = resumes(session_for(state_dir, session_key(request)), start.job)
-        _show("Prompt", local_prompt(work, str(RunFolder(state_dir, request.run_id).attachments), resumed=resumed))
+        _show(
+            "Prompt",
+            local_prompt(work, str(RunFolder(state_dir, request.run_id).attachments), resumed=resumed),
+        )
         _show("Schema of the result", json.dumps(work.schema))
     for name, text in work.attachments.items():
         _show(f"Attachment {name}", text)

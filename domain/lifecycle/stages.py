@@ -20,7 +20,7 @@ def resolve(facts: Facts) -> Act | Refuse | None:
     request = facts.request
     if request.trigger is Trigger.MENTION:
         wanted = _for_mention(facts)
-    elif request.role not in LIFECYCLE_ROLES:
+    elif request.role not in LIFECYCLE_ROLES or request.manual:
         return None
     elif request.trigger is Trigger.OPENED:
         # An issue template can apply the label for anybody.

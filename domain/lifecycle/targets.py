@@ -4,7 +4,7 @@ from datetime import datetime
 from itertools import count
 
 from domain.decisions import Act, Refuse
-from domain.events import Role, Trigger
+from domain.events import Role
 from domain.facts import Facts, RelatedPull, Target, Work
 from domain.lifecycle.approval import approved_pull, ask_again, record_of
 from domain.lifecycle.stages import ENGAGED, ready_label
@@ -128,7 +128,7 @@ def _rival_refusal(facts: Facts) -> Refuse | None:
         if pull.is_open and pull != approved and not facts.names.is_app(pull.author)
         if pull.closes_issue or (facts.request.role is Role.SPEC and is_spec_for(pull, work.issue))
     ]
-    if not rivals or facts.request.trigger is Trigger.MENTION:
+    if not rivals or facts.request.trigger.is_written:
         return None
     return _refusal(
         f"Somebody is already working on this in {_listed(rivals)}, so no agent was started. "

@@ -27,7 +27,7 @@ def text_is_vetted(facts: Facts) -> bool:
     edits = [each.at for each in work.renames if _may_be_author(each.actor, facts)]
     if thread.edited_at and _may_be_author(thread.editor, facts):
         edits.append(thread.edited_at)
-    if facts.context.author_trusted or not edits or max(edits) < _go_ahead(facts):
+    if facts.context.author_trusted or facts.request.manual or not edits or max(edits) < _go_ahead(facts):
         return True
     # We pointed this very text out, and a maintainer has asked again.
     return facts.request.trigger is Trigger.MENTION and any(

@@ -57,7 +57,9 @@ class RepositoryFiles:
             if path not in self._texts
         ]
         self.config, self.taxonomy, self.owners = DEFAULT_CONFIG, Taxonomy(labels={}), Owners()
-        self.config_problem = next((problem for problem in self.problems if problem.path in config_paths), None)
+        self.config_problem = next(
+            (problem for problem in self.problems if problem.path in config_paths), None
+        )
 
         try:
             if path := self._first(config_paths):

@@ -77,7 +77,7 @@ def propose(result: Proposal, facts: Facts, style: Style) -> list[Effect]:
             else []
         ),
         *_pull_request(facts, title, f"{style.link}\n\n{without_closing(result.pr_summary)}", style.draft),
-        *([] if is_assigned or was_sent_away else [Assign(login=facts.names.handle)]),
+        *([] if is_assigned or was_sent_away or facts.request.manual else [Assign(login=facts.names.handle)]),
         outcome(facts, ResultKind.REPORT, style.report, _missing_link(facts, style), problems),
     ]
 

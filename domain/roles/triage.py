@@ -105,8 +105,8 @@ def brief(facts: Facts) -> Brief:
 def _occasion(facts: Facts) -> str:
     if facts.request.trigger is Trigger.REPLY:
         return "The reporter has replied to a request for details; assess the issue again with that reply."
-    if facts.request.trigger is not Trigger.MENTION:
-        return "It is new."
+    if facts.snapshot.source is None:
+        return "Assess it as it stands." if facts.request.manual else "It is new."
     prior = facts.files.config.triage.prior_triage_labels
     history = (
         "was triaged before"

@@ -32,7 +32,9 @@ def as_model(script: Script | None = None) -> Callable[[Conversation], Awaitable
         outputs = iter(conversation.outputs)
 
         async def shell(command: str) -> tuple[int, str]:
-            printed = _output(f"{{ ( {command}\n) 2>&1; printf '\\n%s' $?; }}", outputs).decode(errors="replace")
+            printed = _output(f"{{ ( {command}\n) 2>&1; printf '\\n%s' $?; }}", outputs).decode(
+                errors="replace"
+            )
             output, _, status = printed.rpartition("\n")
             return int(status), output
 
@@ -53,7 +55,7 @@ def _output(command: str, outputs: Iterator[ToolOutput]) -> bytes:
         part = f"cut -c {len(packed) + 1}-{len(packed) + _CHUNK}"
         output = next(outputs, None)
         if output is None:
-            raise _NeedsCommandError(f'echo "<<$({command} | gzip -n | base64 | tr -d \'\\n\' | {part})>>"')
+            raise _NeedsCommandError(f"echo \"<<$({command} | gzip -n | base64 | tr -d '\\n' | {part})>>\"")
         found = _PAYLOAD.findall(output.text)
         if not found:
             raise RuntimeError(f"The shell tool failed: {output.text}")

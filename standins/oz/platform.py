@@ -109,7 +109,9 @@ class Platform:
             raise ProblemError(400, f"There is no environment {request.config.environment_id}.")
         if request.parent_run_id and request.parent_run_id not in self._runs_by_id:
             raise ProblemError(400, f"There is no parent run {request.parent_run_id}.")
-        if request.conversation_id and all(run.conversation_id != request.conversation_id for run in self.runs):
+        if request.conversation_id and all(
+            run.conversation_id != request.conversation_id for run in self.runs
+        ):
             raise ProblemError(404, f"There is no conversation {request.conversation_id}.")
         script = use_first(self._scripts, [request.title, request.prompt]) or Script()
         run = Run(body, request, script, self.announce_change)

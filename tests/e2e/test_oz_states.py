@@ -8,9 +8,10 @@ from temporalio.client import WorkflowFailureError
 
 from cli.demo.deployment import until
 from domain.admission import Start
+from domain.runs import RunInput
 from domain.waiting import Timings
 from standins.oz.switches import Fault
-from workflows.run import RunInput, RunWorkflow
+from workflows.run import RunWorkflow
 
 RETRY = "To try again, comment `@oz-agent triage this`."
 

@@ -7,6 +7,7 @@ import pytest
 
 from settings.loading import StartupError, load
 from settings.models import ClusterGatewaySettings, ClusterWorkerSettings, ServeSettings
+from worker.service import Setup
 
 
 def complaint(model=ServeSettings):
@@ -115,7 +116,7 @@ def test_a_dotenv_file_in_utf_16_is_explained(tmp_path):
 def test_the_expiry_settings_of_oz_for_oss_set_the_deadline(environment, required, limits, deadline):
     environment(required | limits)
 
-    assert load(ServeSettings).timings.deadline == deadline
+    assert Setup.of(load(ServeSettings)).policy.job("implement").timeout_seconds == deadline.total_seconds()
 
 
 @pytest.mark.parametrize(("word", "access"), [("", None), ("off", None), ("0", None), ("Editor", "EDITOR")])
