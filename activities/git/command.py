@@ -13,8 +13,8 @@ from pydantic import SecretStr
 
 from activities.errors import FinalError
 
-# Older ones fetch every file of a commit in order to read its tree.
-OLDEST_GIT = (2, 39)
+# The oldest that the tests have been run with. `push.negotiate` is hardly older.
+OLDEST_GIT = (2, 34)
 _PASSED_ON = (
     *("PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO"),
     *("HTTPS_PROXY", "https_proxy", "http_proxy", "NO_PROXY", "no_proxy"),

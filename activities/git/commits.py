@@ -37,9 +37,10 @@ async def fetch(git: Git, commit: str, depth: int = 1) -> None:
 
 
 async def _fetch(git: Git, wanted: list[bytes], *options: str, negotiation: str) -> None:
-    # No other command knows where `origin` is, so none can fall back to fetching every file one by one.
+    # No other command knows of `origin`, so none can fall back to fetching whatever it finds missing.
     await git.run(
         *("-c", f"remote.origin.url={git.remote.url()}", "-c", f"fetch.negotiationAlgorithm={negotiation}"),
+        *("-c", "remote.origin.promisor=true", "-c", "remote.origin.partialCloneFilter=blob:none"),
         *("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--filter=blob:none", *options),
         *("--stdin", "origin"),
         stdin=b"\n".join(wanted),

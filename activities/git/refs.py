@@ -29,7 +29,10 @@ async def push(git: Git, commit: str, ref: str, fork: str | None = None, *, onto
     try:
         await git.run(
             # Without negotiating, a parent that is no longer any branch's tip would have to be sent whole.
-            *("-c", "push.negotiate=true", "push", "--porcelain", "--no-thin"),
+            *("-c", "push.negotiate=true"),
+            # No deltas, whose bases could be files that we do not hold. Over HTTP, git ignores `--no-thin`.
+            *("-c", "pack.window=0"),
+            *("push", "--porcelain"),
             # Stricter than a plain push, which would bring back a branch just deleted or rewound.
             f"--force-with-lease={ref}:{onto or ''}",
             git.remote.url(fork),

@@ -15,7 +15,7 @@ from activities.errors import FinalError, TransientError
 from activities.git import refs
 from activities.git.cache import GitCache
 from activities.git.command import Remote
-from tests.activities.git.desk import RECEIVE, files_under, shell
+from tests.activities.git.desk import LINES, RECEIVE, files_under, shell
 
 MANY_FILES = {f"src/folder{index}/file": f"{index}\n" for index in range(100)}
 # A commit, a file, and the trees of the root, `src` and one folder.
@@ -94,6 +94,12 @@ async def test_only_what_changed_travels_after_the_first_push(new_desk):
     fetched, sent = await traffic(desk, work, "fresh")
     assert fetched <= 4 * ONE_CHANGE
     assert sent == ONE_CHANGE
+
+
+async def test_a_push_does_not_need_another_branchs_version_of_a_file(desk):
+    other = await desk.maintainer.commit("other", {"a.txt": f"{LINES}other\n"})
+    await desk.push(await desk.work(on=other), "other")
+    assert (await desk.push(await desk.work("echo x >> a.txt"))).commit == desk.head
 
 
 async def test_a_failed_negotiation_is_retried_and_does_not_move_every_file(new_desk, monkeypatch):

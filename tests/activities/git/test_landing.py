@@ -32,7 +32,7 @@ def after_the_look(monkeypatch):
     return arrange
 
 
-@pytest.mark.parametrize("diff", ["", "-M"], ids=["plain", "with renames"])
+@pytest.mark.parametrize("diff", ["", "-C -C"], ids=["plain", "with renames and copies"])
 async def test_every_kind_of_change_arrives_byte_for_byte(new_desk, diff):
     desk = await new_desk(
         {
@@ -40,6 +40,7 @@ async def test_every_kind_of_change_arrives_byte_for_byte(new_desk, diff):
             "crlf.bat": b"one\r\ntwo\r\n",
             "latin1.txt": b"caf\xe9\n",
             "logo.bin": bytes(range(256)) * 8,
+            "icon.bin": b"\0icon",
             "old/name.txt": LINES.upper(),
             "doomed.txt": "bye\n",
             "becomes-a-folder": "file\n",
@@ -49,6 +50,7 @@ async def test_every_kind_of_change_arrives_byte_for_byte(new_desk, diff):
     )
     work = await desk.work(
         r"""
+        cp icon.bin copy.bin; cp a.txt copy.txt
         chmod +x tool.sh; printf 'true\n' > new.sh; chmod +x new.sh
         ln -s ../outside link; rm becomes-a-link; ln -s a.txt becomes-a-link
         printf '\000\377' >> logo.bin; printf '\000\001' > new.bin
