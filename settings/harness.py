@@ -35,13 +35,20 @@ def pairs(given: Any) -> Any:
     return dict(word.split("=", 1) for word in given)
 
 
+def expanded(path: Path) -> Path:
+    try:
+        return path.expanduser()
+    except RuntimeError:
+        raise ValueError("names no user's home folder; write `~/` for your own") from None
+
+
 def _header_value(key: SecretStr) -> SecretStr:
     if not all("!" <= character <= "~" for character in key.get_secret_value()):
         raise ValueError("holds a space or a character that no key has")
     return key
 
 
-UserPath = Annotated[Path, AfterValidator(Path.expanduser)]
+UserPath = Annotated[Path, AfterValidator(expanded)]
 ApiKey = Annotated[SecretStr, AfterValidator(_header_value)]
 Paths = Annotated[tuple[UserPath, ...], NoDecode, BeforeValidator(_paths)]
 Hosts = Annotated[

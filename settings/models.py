@@ -14,26 +14,17 @@ from domain.jobs import JobChoice, RuntimeName
 from domain.names import Names, TriggerLabels
 from domain.people import BOT_SUFFIX, login_key
 from domain.waiting import Timings
-from settings.harness import HarnessSettings, pairs, words
+from settings.harness import HarnessSettings, expanded, pairs, words
 from settings.source import EnvironmentSettings
 
 _LABELS, _TIMINGS = TriggerLabels(), Timings()
-
-
-def _expanded(path: Path) -> Path:
-    try:
-        return path.expanduser()
-    except RuntimeError:
-        raise ValueError("names no user's home folder; write `~/` for your own") from None
 
 
 def _private_key(setting: SecretStr) -> SecretStr:
     text = setting.get_secret_value()
     try:
         pem = (
-            text.replace("\\n", "\n")
-            if "-----BEGIN" in text
-            else _expanded(Path(text)).read_text("utf-8-sig")
+            text.replace("\\n", "\n") if "-----BEGIN" in text else expanded(Path(text)).read_text("utf-8-sig")
         )
         key = load_pem_private_key(pem.encode(), None, unsafe_skip_rsa_key_validation=True)
     except (OSError, ValueError, TypeError, UnsupportedAlgorithm):
@@ -125,9 +116,9 @@ class AgentSettings(Settings, HarnessSettings):
 
     ozflow_git_cache_megabytes: Annotated[int, Field(ge=0)] = 2000
 
-    ozflow_skills_dir: (
-        Annotated[DirectoryPath, BeforeValidator(lambda path: _expanded(Path(path)))] | None
-    ) = None
+    ozflow_skills_dir: Annotated[DirectoryPath, BeforeValidator(lambda path: expanded(Path(path)))] | None = (
+        None
+    )
     ozflow_job: Choice = JobChoice()
     ozflow_job_triage: Choice = JobChoice()
     ozflow_job_spec: Choice = JobChoice()

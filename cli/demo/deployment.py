@@ -28,9 +28,10 @@ _START_SECONDS = 600
 
 
 async def until(look: Callable[[], Awaitable[T | None]], seconds: float = 60) -> T:
+    pause = 0.02
     async with asyncio.timeout(seconds):
-        while not (found := await look()):  # noqa: ASYNC110
-            await asyncio.sleep(0.03)
+        while not (found := await look()):
+            await asyncio.sleep(pause := min(pause * 1.5, 0.1))
         return found
 
 
@@ -133,10 +134,10 @@ class Deployment:
         webhooks = self.standins.github.webhooks
         await webhooks.settled(repo)
         sent = webhooks.deliveries(repo)
-        numbers = {delivery.number for delivery in sent if delivery.number}
-        for _ in range(2):
-            statuses = await asyncio.gather(*(self.status(repo, number) for number in numbers))
-            if any(status and (status.serving or status.waiting) for status in statuses):
+        numbers = list(dict.fromkeys(delivery.number for delivery in reversed(sent) if delivery.number))
+        for number in [*numbers, *numbers][: 2 * len(numbers) - 1]:
+            status = await self.status(repo, number)
+            if status and (status.serving or status.waiting):
                 return False
         return len(webhooks.deliveries(repo)) == len(sent)
 

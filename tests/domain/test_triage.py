@@ -5,7 +5,7 @@ import pytest
 from domain.comments import Result, ResultKind, render_result
 from domain.effects import ChangeLabels, ShowResult
 from domain.events import Trigger
-from domain.prompts import assignment
+from domain.prompts import assignment, local_prompt, oz_prompt
 from domain.roles.definition import InvalidResultError
 from domain.roles.triage import TRIAGE
 from tests.domain.builders import OTHER_BOT, OUTSIDER, comment, earlier_issue, facts, request, table
@@ -117,8 +117,8 @@ def test_what_people_wrote_is_attached_and_never_in_the_prompt():
     ours = render_result(request(), Result(kind=ResultKind.QUESTIONS, text="Which?"), None, None)
     comments = [comment(ours), comment("noise", OTHER_BOT, 2), comment("UNTRUSTED", OUTSIDER, 3)]
     given = facts(request(trigger=Trigger.MENTION), title="UNTRUSTED", body="UNTRUSTED", comments=comments)
-    work = assignment(TRIAGE, TRIAGE.brief(given), lambda name: name)
+    work = assignment(given, None, lambda name: name)
     issue = json.loads(work.attachments["issue.json"])
-    assert "UNTRUSTED" not in work.prompt
+    assert "UNTRUSTED" not in oz_prompt(work, resumed=False) + local_prompt(work, "/files", resumed=False)
     assert [each["body"] for each in issue["comments"]] == ["Which?", "UNTRUSTED"]
     assert issue["triggering_comment"]["by_a_maintainer"] is False
