@@ -30,7 +30,7 @@ _START_SECONDS = 600
 async def until(look: Callable[[], Awaitable[T | None]], seconds: float = 60) -> T:
     pause = 0.02
     async with asyncio.timeout(seconds):
-        while not (found := await look()):
+        while not (found := await look()):  # noqa: ASYNC110
             await asyncio.sleep(pause := min(pause * 1.5, 0.1))
         return found
 
