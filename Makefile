@@ -7,7 +7,7 @@ UV_COMPILE := $(BIN)/uv pip compile --quiet --universal --python-version 3.11 --
 	--custom-compile-command "make lock"
 
 # uv is several times faster, but only pip reads the mirror and certificates in a pip.conf.
-install_packages = $(BIN)/uv pip install --quiet --python $(BIN)/python --no-deps $(1) \
+install_packages = $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --no-deps $(1) \
 	|| { echo "uv failed; trying pip"; $(PIP_INSTALL) --no-deps $(1); }
 
 .PHONY: help demo test lint format bench install lock

@@ -41,10 +41,10 @@ from workflows.subjects import IssueWorkflow, PullRequestWorkflow
 from workflows.watcher import WatcherWorkflow, watch_queue
 
 WORKFLOWS = [IssueWorkflow, PullRequestWorkflow, RunWorkflow, WatcherWorkflow]
-# Importing these again for every workflow would cost more than the run itself.
-RUNNER = SandboxedWorkflowRunner(
-    restrictions=SandboxRestrictions.default.with_passthrough_modules("activities", "domain", "pydantic_core")
-)
+SANDBOX = SandboxRestrictions.default.with_passthrough_modules("activities", "domain", "pydantic_core")
+# Importing the workflows afresh for each execution would be half of a worker's work. They keep no global
+# state, and the tests replay their histories without this exception.
+_RUNNER = SandboxedWorkflowRunner(restrictions=SANDBOX.with_passthrough_modules("workflows"))
 _DRAIN = timedelta(seconds=20)
 
 log = structlog.get_logger()
@@ -115,7 +115,7 @@ async def working(setup: Setup, client: Client, github: Connection) -> AsyncIter
                 DeliveryActivities(workflows.deliver).deliver,
                 watch.wake_watcher,
             ],
-            workflow_runner=RUNNER,
+            workflow_runner=_RUNNER,
             # A dead worker's workflows move on after this long; the default is 10 s.
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=2),
         )

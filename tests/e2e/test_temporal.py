@@ -7,10 +7,11 @@ from temporalio.api.sdk.v1 import WorkflowMetadata
 from temporalio.client import WorkflowExecutionStatus, WorkflowFailureError
 from temporalio.contrib.pydantic import pydantic_data_converter
 from temporalio.worker import Replayer
+from temporalio.worker.workflow_sandbox import SandboxedWorkflowRunner
 
 from cli.demo.deployment import until
 from tests.e2e.scene import Scene, run_id_of
-from worker.service import RUNNER, WORKFLOWS
+from worker.service import SANDBOX, WORKFLOWS
 from workflows.run import RunWorkflow
 from workflows.subjects import IssueWorkflow, SubjectState
 
@@ -124,7 +125,11 @@ async def test_no_history_or_log_holds_a_credential_a_diff_or_a_body(past, histo
 
 
 async def test_every_history_replays(histories):
-    replayer = Replayer(workflows=WORKFLOWS, workflow_runner=RUNNER, data_converter=pydantic_data_converter)
+    replayer = Replayer(
+        workflows=WORKFLOWS,
+        workflow_runner=SandboxedWorkflowRunner(restrictions=SANDBOX),
+        data_converter=pydantic_data_converter,
+    )
     for history in histories:
         await replayer.replay_workflow(history)
 
