@@ -5,6 +5,7 @@ from temporalio.common import SearchAttributeKey
 
 from domain.events import Subject
 from domain.journal import Decision
+from domain.people import GHOST
 from domain.text.compose import code_span
 
 REPOSITORY = SearchAttributeKey.for_keyword("Repository")
@@ -20,8 +21,17 @@ def index_subject(subject: Subject) -> None:
 
 
 def decision_list(decisions: list[Decision]) -> str:
-    return "\n".join(
-        f"- {each.at:%Y-%m-%d %H:%M:%S} UTC, {each.trigger} by {code_span(each.sender)} "
-        f"(delivery {code_span(each.delivery)}): {code_span(each.text)}"
-        for each in reversed(decisions)
+    """The newest delivery first, each with what came of it."""
+    by_delivery: dict[str, list[Decision]] = {}
+    for decision in decisions:
+        by_delivery.setdefault(decision.delivery, []).append(decision)
+    return "\n\n".join(map(_story, reversed(by_delivery.values())))
+
+
+def _story(decisions: list[Decision]) -> str:
+    first = decisions[0]
+    sender = "" if first.sender == GHOST.login else f" by {code_span(first.sender)}"
+    steps = "".join(f"\n- {each.at:%H:%M:%S} {code_span(each.text)}" for each in decisions)
+    return (
+        f"**{first.trigger}**{sender}, {first.at:%Y-%m-%d} UTC, delivery {code_span(first.delivery)}{steps}"
     )

@@ -1,26 +1,19 @@
 """`.github/oz/config.yml`. oz-for-oss rejects unknown keys in its own sections, so ours are top-level."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import yaml
-from pydantic import AfterValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, Field, ValidationError
 
 from domain.jobs import JobChoice
 from domain.people import login_key
 from domain.repository.problems import BrokenFileError, Problem, invalid, nearest
 from domain.text.compose import code_span
-from domain.value import Value
+from domain.value import Sparse
 
 
-class Section(Value):
-    @model_validator(mode="before")
-    @classmethod
-    def _blank_means_default(cls, data: Any) -> Any:
-        return (
-            {key: value for key, value in data.items() if value is not None}
-            if isinstance(data, dict)
-            else data
-        )
+class Section(Sparse):
+    pass
 
 
 def _without_at_sign(handle: str) -> str:

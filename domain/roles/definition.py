@@ -3,16 +3,16 @@
 import json
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Annotated, Any, Generic, TypeVar
+from typing import Annotated, Generic, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ValidationError, model_validator
+from pydantic import BaseModel, BeforeValidator, ValidationError
 
 from domain.comments import Result, ResultKind, readable
 from domain.effects import Effect, ShowResult
 from domain.facts import Facts, Need, Post
 from domain.names import Names
 from domain.text.compose import BODY_BYTES, Fold, code_span, compose
-from domain.value import Value
+from domain.value import Sparse
 
 _COMMENT_CHARACTERS = 20_000
 
@@ -26,17 +26,8 @@ class MissingPatchError(InvalidResultError):
         super().__init__("The agent reported a change but returned no patch.")
 
 
-class AgentValue(Value):
-    """Part of an agent's result. Models write null for "nothing", so null takes the default."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _null_means_default(cls, data: Any) -> Any:
-        return (
-            {key: value for key, value in data.items() if value is not None}
-            if isinstance(data, dict)
-            else data
-        )
+class AgentValue(Sparse):
+    pass
 
 
 T = TypeVar("T")

@@ -91,6 +91,18 @@ async def test_a_spec_merged_right_after_approval_is_followed_but_is_not_the_tar
     assert (project.repo.issues[3].head_ref, project.paths(3)) == (WORK_BRANCH, [CODE])
 
 
+async def test_closing_the_issue_cancels_the_run_that_its_pull_request_serves(project):
+    pull = await project.awaiting_approval()
+    project.script(times=1, hold_in="INPROGRESS")
+    await project.maintainer.label(pull, "plan-approved")
+    run = await project.run_in()
+    await project.maintainer.close(1)
+    await project.settle()
+
+    assert run.state == "CANCELLED"
+    assert "Cancelled, because the issue was closed." in (await project.said(1))[-1]
+
+
 async def test_a_merge_during_the_run_moves_the_work_to_a_new_pull_request(project):
     pull = await project.awaiting_approval()
     head = project.repo.branch(SPEC_BRANCH)
