@@ -57,7 +57,12 @@ def _decide(facts: Facts, journal: Journal, now: datetime) -> Decision:
         return needless
     if request.role not in ROLES:
         return _without_agent(facts)
-    held = _unauthorized(facts) or _impossible(facts) or _unvetted_head(facts) or _implemented(facts, journal)
+    held = (
+        _unauthorized(facts)
+        or _impossible(facts)
+        or _unvetted_head(facts, journal)
+        or _implemented(facts, journal)
+    )
     if held := held or over_limit(facts, journal, now):
         return held
     if request.role is Role.REVIEW and (gated := gate.hold(facts)):
@@ -133,7 +138,7 @@ def _impossible(facts: Facts) -> Refuse | None:
     return None
 
 
-def _unvetted_head(facts: Facts) -> Refuse | None:
+def _unvetted_head(facts: Facts, journal: Journal) -> Refuse | None:
     """A maintainer asked us to run the code that was there. An outsider must not be able to swap it."""
     request, role, pull = facts.request, ROLES[facts.request.role], facts.snapshot.pull
     if not (role.runs_code and pull and pull.from_fork) or facts.context.author_trusted:
@@ -141,6 +146,8 @@ def _unvetted_head(facts: Facts) -> Refuse | None:
     pushers = request.overtaken_by - {request.sender.key, facts.names.app_login}
     if request.head:
         is_unexplained = request.head != pull.head
+    elif pull.head == journal.opened_with:
+        is_unexplained = bool(request.restarts)
     else:
         # A comment's webhook names no head, and a push's may be late or lost. Commit dates can be forged.
         pushed_at = pull.head_repo_pushed_at

@@ -66,6 +66,8 @@ class Journal(BaseModel):
     sessions: dict[str, Session | None] = Field(default_factory=dict)
     blocking: bool = False
     awaits_plan: bool = False
+    opened_with: str | None = None
+    """A pull request's first head, until a push is reported."""
     host: int | None = None
     """The pull request that this issue's work was last passed to."""
     gated: Gated | None = None
@@ -83,6 +85,8 @@ class Journal(BaseModel):
 
     def remember(self, request: Request, now: datetime, *, gated: bool, refused: bool = False) -> None:
         """Keep track of what the workflow should stay up for. Turning somebody else away ends no wait."""
+        if request.trigger is Trigger.OPENED:
+            self.opened_with = request.head
         if refused and request.trigger is not Trigger.RECHECK:
             return
         if request.role is Role.REVIEW:

@@ -87,7 +87,7 @@ class SubjectWorkflow:
                 await self._serve(entry)
                 self._serving = None
             await self._read_news()
-            if workflow.info().is_continue_as_new_suggested():
+            if workflow.info().is_continue_as_new_suggested() and not self._news:
                 workflow.continue_as_new(
                     SubjectState(
                         subject=self._subject, inbox=self._inbox, journal=self._journal, idle=self._idle
@@ -232,6 +232,7 @@ class SubjectWorkflow:
                 if self._journal.host:
                     await self._deliver(event.model_copy(update={"host": self._journal.host}))
             if event.trigger is Trigger.PUSH:
+                self._journal.opened_with = None
                 self._inbox.note_push(event)
             if event.trigger is Trigger.PUSH and self._journal.blocking:
                 self._queue(Request(**dict(event), role=Role.REVIEW))

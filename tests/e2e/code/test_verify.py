@@ -104,3 +104,15 @@ async def test_on_a_fork_the_requesters_push_restarts_it_but_an_outsiders_asks_a
     await scene.settle()
     assert "then comment `/oz-verify`" in (await scene.said(number))[-1]
     assert (scene.runs, second.state, checks(scene)) == ([first, second], "CANCELLED", [])
+
+
+async def test_a_push_to_another_branch_of_the_fork_does_not_hold_up_the_pull_request_as_it_opened(scene):
+    number = await scene.pull(CODE)
+    await scene.settle()
+    scene.github.webhooks.hold(scene.repo)
+    await scene.maintainer.comment(number, "/oz-verify")
+    await scene.outsider.commit("unrelated", {"notes.txt": "later\n"}, fork=True)
+    scene.github.webhooks.resume(scene.repo)
+    await scene.settle()
+
+    assert "report: passed" in (await scene.said(number))[-1]
