@@ -4,14 +4,23 @@ import asyncio
 import os
 import shutil
 import stat
+from collections import Counter
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from activities.git.command import Git
+from activities.errors import FinalError
+from activities.git.command import Git, GitError
+from domain.patches import PATCH_BYTES
+from domain.text.compose import code_span
 from harness.folders import remove_tree
 
 _HISTORY = 20
+# Files are exactly as stored. git's conversions would report changes that the agent never made.
+_NO_CONVERSIONS = "* -text -eol -ident -filter -working-tree-encoding !diff\n"
+# The patch is held in memory. A small change to a large file is still allowed.
+_CHANGED_BYTES = 4 * PATCH_BYTES
 _FETCH = ("fetch", "--quiet", "--no-tags", "--no-write-fetch-head")
 
 
@@ -21,7 +30,9 @@ async def check_out(cache: Git, commit: str, base: str | None, workspace: Path, 
     await _fetch(cache, refs)
     own = replace(cache, directory=workspace / ".git")
     own.directory.mkdir(parents=True)
-    await own.run("init", "--quiet", "--template=", "--initial-branch=main")
+    # Without being told of its work tree, git would make the repository a bare one.
+    await own.run("init", "--quiet", "--template=", "--initial-branch=main", GIT_WORK_TREE=str(workspace))
+    _stop_conversions(own)
     await own.run(*_FETCH, f"--depth={_HISTORY}", cache.directory.as_uri(), *(f"{ref}:{ref}" for ref in refs))
     await own.run("checkout", "--quiet", "--detach", commit, GIT_WORK_TREE=str(workspace))
     shutil.copy2(own.directory / "index", index)
@@ -30,15 +41,42 @@ async def check_out(cache: Git, commit: str, base: str | None, workspace: Path, 
 async def take_patch(cache: Git, commit: str, workspace: Path, index: Path) -> bytes:
     """Uses our own repository and our copy of the index, after removing all that git would trust in there."""
     await asyncio.to_thread(_disarm, workspace)
-    await _fetch(cache, {"refs/work/head": commit})
+    try:
+        await cache.run("cat-file", "-e", commit)
+    except GitError:
+        await _fetch(cache, {"refs/work/head": commit})
+    _stop_conversions(cache)
     ours: dict[str, Any] = {"GIT_WORK_TREE": str(workspace), "GIT_INDEX_FILE": str(index)}
-    await cache.run("add", "--all", "--", ":/", **ours)
+    changed = await cache.run("ls-files", "-z", "--others", "--modified", "--exclude-standard", **ours)
+    await asyncio.to_thread(_require_modest, workspace, os.fsdecode(changed).split("\0")[:-1])
+    try:
+        await cache.run("add", "--all", "--", ":/", **ours)
+    except GitError as error:
+        raise FinalError(f"git cannot take the agent's files: {code_span(error.said[-500:])}.") from None
     return await cache.run("diff-index", "--cached", "--patch", "--binary", "--full-index", commit, **ours)
 
 
 async def _fetch(cache: Git, refs: dict[str, str]) -> None:
     wanted = [f"+{commit}:{ref}" for ref, commit in refs.items()]
     await cache.run(*_FETCH, f"--depth={_HISTORY}", cache.remote.url(), *wanted)
+
+
+def _stop_conversions(git: Git) -> None:
+    (git.directory / "info").mkdir(exist_ok=True)
+    (git.directory / "info" / "attributes").write_text(_NO_CONVERSIONS)
+
+
+def _require_modest(workspace: Path, changed: list[str]) -> None:
+    sizes: Counter[str] = Counter()
+    for name in changed:
+        with suppress(OSError):
+            sizes[name.partition("/")[0]] += (workspace / name).lstat().st_size
+    if sizes.total() > _CHANGED_BYTES:
+        largest = os.fsencode(max(sizes, key=sizes.__getitem__)).decode(errors="replace")
+        raise FinalError(
+            f"The agent left {sizes.total() // 1_000_000:,} MB of changed files that git does not ignore, "
+            f"mostly in {code_span(largest)}."
+        )
 
 
 def _disarm(workspace: Path) -> None:
@@ -52,3 +90,5 @@ def _disarm(workspace: Path) -> None:
                 remove_tree(path)
             elif stat.S_ISDIR(mode) and mode & stat.S_IRWXU != stat.S_IRWXU:
                 path.chmod(mode | stat.S_IRWXU)
+            elif stat.S_ISREG(mode) and not mode & stat.S_IRUSR:
+                path.chmod(mode | stat.S_IRUSR)
