@@ -13,7 +13,6 @@ import uvloop
 
 from activities.github.app import GitHubApp
 from cli.logs import configure_logs
-from domain.roles import ROLES
 from gateway.service import listen, run_gateway
 from settings.loading import StartupError, load
 from settings.models import (
@@ -24,7 +23,7 @@ from settings.models import (
     WorkerSettings,
 )
 from worker.embedded import EmbeddedTemporalError, embedded_temporal
-from worker.jobs import require_runnable
+from worker.jobs import possible_jobs, require_runnable
 from worker.namespace import ready_client
 from worker.service import Setup, working
 from worker.temporal_cli import TemporalCliError, find_temporal_cli
@@ -89,7 +88,7 @@ async def _worker(settings: ClusterWorkerSettings, stack: AsyncExitStack, stoppi
 
 def _setup(settings: WorkerSettings) -> Setup:
     setup = Setup.of(settings)
-    require_runnable([setup.policy.job(role) for role in ROLES], settings, setup.host)
+    require_runnable(possible_jobs(setup.policy), settings, setup.host)
     return setup
 
 

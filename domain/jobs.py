@@ -4,13 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BeforeValidator, ConfigDict, Field
+from pydantic import BeforeValidator, ConfigDict, Field, ValidationError
 
 from domain.agents import EFFORTS, AgentConfig, Amount, Count
 from domain.value import Value
 
 RuntimeName = Literal["oz", "claude", "codex"]
 Effort = Literal["minimal", "low", "medium", "high", "xhigh", "max"]
+ModelName = Annotated[str, Field(pattern=r"^\S{1,200}$")]
 _CASELESS = BeforeValidator(lambda word: word.strip().lower() if isinstance(word, str) else word)
 _EFFORTS: tuple[str, ...] = get_args(Effort)
 # At one look a minute, a longer wait would outgrow a workflow's history.
@@ -23,7 +24,7 @@ class JobChoice(Value):
     model_config = ConfigDict(extra="forbid")
 
     harness: Annotated[RuntimeName, _CASELESS] | None = None
-    model: Annotated[str, Field(pattern=r"^\S{1,200}$")] | None = None
+    model: ModelName | None = None
     effort: Annotated[Effort, _CASELESS] | None = None
     max_turns: Count | None = None
     max_budget_usd: Amount | None = None
@@ -45,7 +46,7 @@ class JobDefaults(Value):
     max_turns: Count = 150
     max_budget_usd: Amount = 15
     timeout_seconds: Amount = 3600
-    models: dict[RuntimeName, str] = {}
+    models: dict[RuntimeName, ModelName] = {}
 
 
 class Job(Value):
@@ -59,18 +60,22 @@ class Job(Value):
     timeout_seconds: float = 3600
 
     def as_local(self) -> AgentConfig:
+        """Raises a `ValueError` whose message is for people."""
         if self.harness == "oz":
             raise ValueError("Oz is no local harness.")
         efforts = EFFORTS[self.harness]
         nearest = min(efforts, key=lambda each: abs(_EFFORTS.index(each) - _EFFORTS.index(self.effort)))
-        return AgentConfig(
-            harness=self.harness,
-            model=self.model or "",
-            reasoning_effort=nearest,
-            max_turns=self.max_turns if self.harness == "claude" else None,
-            max_budget_usd=self.max_budget_usd,
-            timeout_seconds=self.timeout_seconds,
-        )
+        try:
+            return AgentConfig(
+                harness=self.harness,
+                model=self.model or "",
+                reasoning_effort=nearest,
+                max_turns=self.max_turns if self.harness == "claude" else None,
+                max_budget_usd=self.max_budget_usd,
+                timeout_seconds=self.timeout_seconds,
+            )
+        except ValidationError as error:
+            raise ValueError(error.errors()[0]["msg"].removeprefix("Value error, ")) from None
 
 
 @dataclass(frozen=True)
@@ -80,7 +85,7 @@ class JobPolicy:
     defaults: Mapping[str, JobDefaults] = field(default_factory=dict)
     everywhere: JobChoice = field(default_factory=JobChoice)
     by_role: Mapping[str, JobChoice] = field(default_factory=dict)
-    allowed_harnesses: frozenset[str] = frozenset()
+    allowed_harnesses: frozenset[RuntimeName] = frozenset()
     allowed_models: frozenset[str] = frozenset()
 
     def job(self, role: str, *choices: JobChoice) -> Job:

@@ -49,6 +49,9 @@ Handle = Annotated[
 ]
 Address = Annotated[str, Field(pattern=r"^[^/\s]+:\d+$")]
 
+Harnesses = Annotated[
+    tuple[RuntimeName, ...], NoDecode, BeforeValidator(lambda text: [word.lower() for word in words(text)])
+]
 Choice = Annotated[JobChoice, NoDecode, BeforeValidator(lambda text: pairs(words(text)))]
 
 
@@ -126,7 +129,7 @@ class AgentSettings(Settings, HarnessSettings):
     ozflow_job_review: Choice = JobChoice()
     ozflow_job_respond: Choice = JobChoice()
     ozflow_job_verify: Choice = JobChoice()
-    ozflow_allowed_harnesses: Annotated[tuple[RuntimeName, ...], NoDecode, BeforeValidator(words)] = ()
+    ozflow_allowed_harnesses: Harnesses = ()
     ozflow_allowed_models: Annotated[tuple[str, ...], NoDecode, BeforeValidator(words)] = ()
     ozflow_agents_at_once: Annotated[int, Field(ge=1)] = 4
     ozflow_session_days: Annotated[float, Field(gt=0, le=10**5)] = 14

@@ -1,13 +1,16 @@
 """The operator's job policy, checked before any work is taken on."""
 
-from pydantic import ValidationError
+import os
+from pathlib import Path
 
 from domain.agents import HarnessName, default_model
-from domain.jobs import Job, JobPolicy, RuntimeName
+from domain.jobs import Job, JobChoice, JobPolicy, RuntimeName
 from domain.roles import ROLES
 from harness.budgets import allowance
 from harness.drivers.loading import require_installed
 from harness.host import Host
+from harness.sandbox.bubblewrap import find_bubblewrap, jail_command, require_working
+from harness.sandbox.mounts import SYSTEM, lay_out
 from harness.turn import HarnessError
 from settings.harness import OPENAI_URL
 from settings.loading import StartupError
@@ -41,9 +44,28 @@ def job_policy(settings: AgentSettings, skills: Skills, host: Host) -> JobPolicy
     )
 
 
+def possible_jobs(policy: JobPolicy) -> list[Job]:
+    """Each role's own, and those that a repository gets by choosing a harness."""
+    choices = [JobChoice(), *(JobChoice(harness=harness) for harness in sorted(policy.allowed_harnesses))]
+    return [policy.job(role, choice) for role in ROLES for choice in choices]
+
+
 def require_runnable(jobs: list[Job], settings: AgentSettings, host: Host) -> None:
+    if not (settings.warp_api_key or host.endpoints):
+        raise StartupError("No agent key is set. Set ANTHROPIC_API_KEY, OPENAI_API_KEY or WARP_API_KEY.")
     if faults := dict.fromkeys(fault for job in jobs if (fault := _fault(job, settings, host))):
         raise StartupError("\n".join(faults))
+    if host.sandbox.enabled and any(job.harness != "oz" for job in jobs):
+        _require_sandbox(host)
+
+
+def _require_sandbox(host: Host) -> None:
+    mounts = lay_out({path: path.resolve() for path in SYSTEM if path.exists()}, [], [])
+    try:
+        jail = jail_command(find_bubblewrap(host.sandbox.bubblewrap), mounts, Path(os.devnull), Path("/"))
+        require_working(jail, ["/bin/sh", "-c", ":"])
+    except HarnessError as error:
+        raise StartupError(str(error)) from None
 
 
 def is_installed(harness: HarnessName) -> bool:
@@ -62,8 +84,6 @@ def _fault(job: Job, settings: AgentSettings, host: Host) -> str | None:
     try:
         require_installed(job.harness)
         allowance(job.as_local(), host.prices)
-    except HarnessError as error:
+    except (HarnessError, ValueError) as error:
         return str(error)
-    except ValidationError as error:
-        return error.errors()[0]["msg"].removeprefix("Value error, ")
     return None
