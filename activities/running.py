@@ -10,7 +10,7 @@ from activities.agents import Briefer, DispatchInput
 from activities.git.cache import GitCache
 from activities.github.client import RepositoryClient
 from activities.github.connection import Connection
-from activities.runtimes.local import LocalRun
+from activities.runtimes.local import LocalRun, clear_away
 from domain.events import Request
 from domain.stops import Stop
 from domain.text.secrets import redact, redact_known
@@ -47,6 +47,7 @@ class LocalActivities:
         request = given.request
         work = await self._briefer.brief(request, given.start)
         if isinstance(work, Stop):
+            await asyncio.to_thread(clear_away, self._host.state_dir, request)
             return Ran(stop=work)
         remote = partial(
             RepositoryClient(self._github, request.subject).remote, renew=activity.info().attempt > 1
@@ -62,6 +63,7 @@ class LocalActivities:
             if not (details and details.cancel_requested):
                 raise
             status = AgentStatus(phase=Phase.CANCELLED, state="cancelled", cost_usd=run.progress.spent_usd)
+        await asyncio.to_thread(clear_away, self._host.state_dir, request)
         cause = redact(redact_known(status.cause, self._secrets))[:2000]
         return Ran(
             status=status.model_copy(update={"cause": cause}),

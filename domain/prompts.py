@@ -97,7 +97,7 @@ def local_prompt(work: Assignment, folder: str, *, resumed: bool, interrupted: b
 
 def _instructions(work: Assignment, attached: str, resumed: bool, interrupted: bool = False) -> str:
     earlier = work.earlier
-    knows_skills = interrupted or (resumed and (earlier is None or earlier.skill_hash == work.skill_hash))
+    knows_skills = resumed and earlier is not None and earlier.skill_hash == work.skill_hash
     sections = [
         f"# Your task\n\n{work.task}",
         _hand_off(earlier, resumed, interrupted),

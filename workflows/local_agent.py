@@ -24,6 +24,7 @@ class LocalAgent:
 
     async def work(self) -> Returned:
         run, harness = self._run, self._run.start.job.harness
+        run.raise_if_stopped()
         run.update(step=f"waiting for {harness}")
         how = options(
             f"Run {harness}", tries=_TRIES, queue=harness_queue(workflow.info().task_queue, harness)

@@ -4,39 +4,39 @@ import asyncio
 import json
 import time
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import timedelta
+from pathlib import Path
 
 from activities.errors import FinalError, TransientError
 from activities.git import workspace
 from activities.git.cache import GitCache
 from activities.git.command import GitError, Remote
-from activities.runtimes.run_folder import Progress, RunFolder
+from activities.runtimes.briefing import Briefing, session_key
+from activities.runtimes.run_folder import RunFolder
 from domain.events import Request
 from domain.jobs import Job
 from domain.patches import PATCH_FILE
-from domain.prompts import Assignment, local_prompt
-from domain.roles import ROLES
+from domain.prompts import Assignment
 from domain.text.compose import code_span
 from domain.waiting import AgentStatus, Phase, spoken
 from harness.folders import remove_tree
 from harness.host import Host
 from harness.running import run_turn
-from harness.sessions import Session, session_for
-from harness.turn import Event, HarnessError, Limit, Listener, Outcome, Spent, Started, Turn
+from harness.sessions import SessionBusyError, session_for
+from harness.turn import Cost, Event, HarnessError, Limit, Listener, Outcome, Spent, Turn
 
 
-def session_key(request: Request) -> str:
-    return (
-        request.session_key
-        if ROLES[request.role].keeps_session and not request.is_dry_run
-        else request.run_id
-    )
-
-
-def resumes(session: Session, job: Job) -> bool:
-    record = session.resumable()
-    return record is not None and record.runtime.harness == job.harness
+def clear_away(state_dir: Path, request: Request) -> None:
+    """Leaves only the run's results, and a session that a follow-up can use. That gets a new checkout."""
+    session = session_for(state_dir, session_key(request))
+    RunFolder(state_dir, request.run_id).drop_inputs()
+    with suppress(SessionBusyError), session.locked():
+        remove_tree(session.workspace)
+        if session_key(request) == request.run_id or not session.resumable():
+            session.forget()
+            session.lock_file.unlink()
 
 
 @dataclass
@@ -52,97 +52,109 @@ class LocalRun:
     def __post_init__(self) -> None:
         self._folder = RunFolder(self.host.state_dir, self.request.run_id)
         self._session = session_for(self.host.state_dir, session_key(self.request))
-        self.progress = Progress()
+        self.progress = self._folder.progress()
 
     async def run(self) -> AgentStatus:
         """Each step notes that it is done, so a retry on this machine repeats none."""
+        if self.progress.status:
+            return self.progress.status
         try:
-            found = self._folder.progress()
-            if found and (found.status or self._session.workspace.is_dir()):
-                self.progress = found
-            else:
-                await self._prepare()
-            return self.progress.status or await self._finish()
+            cause = await self._work()
         except HarnessError as error:
-            raise (TransientError if error.failure.transient else FinalError)(str(error)) from None
+            if error.failure.transient:
+                raise TransientError(str(error)) from None
+            cause = str(error)
         except GitError as error:
             raise TransientError(f"git failed: {code_span(error.said[-500:])}.") from None
+        except FinalError as error:
+            cause = error.message
+        if cause:
+            # The conversation itself may be the trouble, and the next run must not inherit that.
+            with suppress(SessionBusyError), self._session.locked():
+                await asyncio.to_thread(self._session.forget)
+        phase = Phase.FAILED if cause else Phase.SUCCEEDED
+        files = self._folder.handles(self.work.result_file, PATCH_FILE)
+        status = AgentStatus(
+            phase=phase, state=phase, cause=cause, files=files, cost_usd=self.progress.spent_usd
+        )
+        self._note(status=status)
+        return status
 
-    async def _prepare(self) -> None:
+    async def _work(self) -> str:
+        """Returns why there is no result, if there is none."""
+        briefing = await asyncio.to_thread(
+            Briefing.read, self.host.state_dir, self.request, self.job, self.work
+        )
+        # Half-done work is of use only together with the session that remembers it.
+        if not (briefing.was_interrupted and self._session.workspace.is_dir()):
+            await self._prepare(forget=briefing.was_interrupted)
+            briefing = replace(briefing, told=None) if briefing.was_interrupted else briefing
+        if not self.progress.answered and (cause := await self._take_turn(briefing)):
+            return cause
+        if self.work.returns_patch and (checkout := self.work.checkout):
+            with self._session.locked():
+                async with self.cache.open(self.request.subject.repo_id, await self.remote()) as git:
+                    patch = await workspace.take_patch(
+                        git, checkout.commit, self._session.workspace, self._folder.index
+                    )
+            if patch:
+                self._folder.keep(PATCH_FILE, patch)
+        return ""
+
+    async def _prepare(self, *, forget: bool) -> None:
         with self._session.locked():
-            await asyncio.to_thread(self._folder.reset, self.work.attachments)
+            if forget:
+                await asyncio.to_thread(self._session.forget)
+            await asyncio.to_thread(self._folder.attach, self.work.attachments)
+            self._note(answered=False)
             await asyncio.to_thread(remove_tree, self._session.workspace)
-            self._session.workspace.mkdir(parents=True)
+            self._session.workspace.parent.mkdir(mode=0o700, exist_ok=True)
+            self._session.workspace.mkdir()
             if checkout := self.work.checkout:
                 async with self.cache.open(self.request.subject.repo_id, await self.remote()) as git:
                     await workspace.check_out(
                         git, checkout.commit, checkout.base, self._session.workspace, self._folder.index
                     )
-        self._note()
 
-    async def _finish(self) -> AgentStatus:
-        cause = "" if self.progress.answered else await self._take_turn()
-        with self._session.locked():
-            if not cause and self.work.returns_patch and (checkout := self.work.checkout):
-                async with self.cache.open(self.request.subject.repo_id, await self.remote()) as git:
-                    patch = await workspace.take_patch(
-                        git, checkout.commit, self._session.workspace, self._folder.index
-                    )
-                if patch:
-                    self._folder.keep(PATCH_FILE, patch)
-            phase = Phase.FAILED if cause else Phase.SUCCEEDED
-            files = self._folder.handles(self.work.result_file, PATCH_FILE)
-            status = AgentStatus(
-                phase=phase, state=phase, cause=cause, files=files, cost_usd=self.progress.spent_usd
-            )
-            self._note(status=status)
-            # The next run gets a new checkout in any case.
-            await asyncio.to_thread(remove_tree, self._session.workspace)
-            if session_key(self.request) == self.request.run_id:
-                await asyncio.to_thread(self._session.forget)
-        return status
-
-    async def _take_turn(self) -> str:
-        """Returns why there is no result, if there is none. Limits hold for the run, across its attempts."""
-        job, before = self.job, self.progress
+    async def _take_turn(self, briefing: Briefing) -> str:
+        """Limits hold for the run, across its attempts."""
+        job, before, began = self.job, self.progress, time.monotonic()
         budget, seconds = job.max_budget_usd - before.spent_usd, job.timeout_seconds - before.spent_seconds
         if budget <= 0 or seconds <= 0:
             return _reached("budget" if budget <= 0 else "timeout", job, self.request)
-        resumed, began = await asyncio.to_thread(resumes, self._session, job), time.monotonic()
+        try:
+            config = job.model_copy(update={"max_budget_usd": budget, "timeout_seconds": seconds}).as_local()
+        except ValueError as error:
+            return str(error)
+
+        def charge(cost: Cost) -> None:
+            elapsed = before.spent_seconds + time.monotonic() - began
+            self._note(spent_usd=before.spent_usd + (cost.usd or 0), spent_seconds=elapsed)
 
         def on_event(event: Event) -> None:
-            if isinstance(event, Started):
-                self._note(has_begun=True)
             if isinstance(event, Spent):
-                elapsed = before.spent_seconds + time.monotonic() - began
-                self._note(spent_usd=before.spent_usd + (event.cost.usd or 0), spent_seconds=elapsed)
+                charge(event.cost)
+                briefing.note_heard()
             self.listener(event)
 
-        folder = self._folder.attachments
         turn = Turn(
-            config=job.model_copy(update={"max_budget_usd": budget, "timeout_seconds": seconds}).as_local(),
-            prompt=local_prompt(
-                self.work, str(folder), resumed=resumed, interrupted=resumed and before.has_begun
-            ),
+            config=config,
+            prompt=briefing.prompt,
             workspace=self._session.workspace,
-            attachments=folder,
+            attachments=self._folder.attachments,
             result_schema=self.work.schema,
             session_key=session_key(self.request),
-            resume=resumed,
+            resume=briefing.resumes,
         )
         outcome = await run_turn(turn, self.host, on_event)
-        self._note(spent_usd=before.spent_usd + (outcome.cost.usd or 0))
-        return await self._judge(outcome, resumed)
+        charge(outcome.cost)
+        return self._judge(outcome)
 
-    async def _judge(self, outcome: Outcome, resumed: bool) -> str:
+    def _judge(self, outcome: Outcome) -> str:
         if outcome.limit:
             return _reached(outcome.limit, self.job, self.request)
         if failure := outcome.failure:
-            if failure.transient or (resumed and not self._session.resumable()):
-                raise TransientError(failure.message)
-            # The conversation itself may be the trouble, and the next run must not inherit that.
-            await asyncio.to_thread(self._session.forget)
-            return failure.message
+            raise HarnessError(failure.message, failure.transient)
         if outcome.result is None:
             return "The agent ended without returning its result."
         self._folder.keep(self.work.result_file, json.dumps(outcome.result).encode())

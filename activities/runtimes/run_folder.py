@@ -15,8 +15,6 @@ LOCAL_HANDLE = "local:"
 class Progress(Value):
     spent_usd: float = 0
     spent_seconds: float = 0
-    has_begun: bool = False
-    """Whether the session has been given this run's prompt."""
     answered: bool = False
     status: AgentStatus | None = None
 
@@ -38,24 +36,28 @@ class RunFolder:
     def index(self) -> Path:
         return self.path / "index"
 
-    def reset(self, attachments: dict[str, str]) -> None:
-        remove_tree(self.path)
+    def attach(self, attachments: dict[str, str]) -> None:
+        self.drop_inputs()
         self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         self.attachments.mkdir(parents=True)
         for name, text in attachments.items():
             (self.attachments / name).write_bytes(text.encode(errors="replace"))
 
-    def progress(self) -> Progress | None:
-        """`None` until the workspace is ready."""
+    def drop_inputs(self) -> None:
+        remove_tree(self.attachments)
+        self.index.unlink(missing_ok=True)
+
+    def progress(self) -> Progress:
         try:
             return Progress.model_validate_json((self.path / "progress.json").read_bytes())
         except (FileNotFoundError, ValueError):
-            return None
+            return Progress()
 
     def note(self, progress: Progress) -> None:
         self.keep("progress.json", progress.model_dump_json().encode())
 
     def keep(self, name: str, content: bytes) -> None:
+        self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         draft = self.path / "draft"
         draft.write_bytes(content)
         draft.replace(self.path / name)
