@@ -186,7 +186,9 @@ def _start(facts: Facts, target: Target | None, journal: Journal, now: datetime)
         session=journal.sessions.get(request.session_key, request.session),
         effects=gate.lift(facts),
         trusted=facts.trusted,
-        retry_hint=ROLES[request.role].retry_hint(facts.names),
+        retry_hint="repeat the `ozflow run` command"
+        if request.manual
+        else ROLES[request.role].retry_hint(facts.names),
         head=pull.head if pull else None,
         target=target,
         spec=spec.digest if spec else None,

@@ -79,7 +79,7 @@ def plan(result: ReviewResult, facts: Facts) -> list[Effect]:
             headline,
             "\n\n".join(["### Further findings", *map(in_summary, findings)] if findings else []),
             *_unread(facts.context.changes),
-            "Comment `/oz-review` for another review.",
+            "" if facts.names.acting_as else "Comment `/oz-review` for another review.",
         )
 
     body = summary(layout.elsewhere)
