@@ -11,9 +11,11 @@ from domain.jobs import JobChoice
 from domain.repository.files import RepositoryFiles
 from domain.roles import ROLES
 from settings.loading import describe_job_fault
+from skills import SkillError, Skills
 
 _SUBJECT = re.compile(
-    r"(?:https?://[^/]+/)?(?P<repo>[\w-]+/[\w.-]+)(?:#|/issues/|/pull/)(?P<number>[1-9]\d{0,8})(?:[/#?].*)?",
+    r"(?:https?://(?:www\.)?(?P<host>[^/]+)/)?(?P<repo>[\w-]+/[\w.-]+)"
+    r"(?:#|/issues/|/pull/)(?P<number>[1-9]\d{0,8})(?:[/#?].*)?",
     re.ASCII,
 )
 _WORDS = "request"
@@ -27,6 +29,7 @@ class UsageError(Exception):
 @dataclass(frozen=True)
 class Arguments:
     role: Role
+    host: str | None
     repo: str
     number: int
     manual: Manual
@@ -56,13 +59,14 @@ def read_arguments(
         raise UsageError(
             f"Name the issue or pull request as owner/repo#N or by its address, not as {subject}."
         )
-    if skills and not skills.is_dir():
-        raise UsageError(f"{skills} is not a folder.")
+    if skills:
+        _check_skills(skills)
     manual = _manual(params, dry_run)
     if role.lower() == Role.RESPOND and not manual.words:
         raise UsageError(f"Say what to respond to: --param {_WORDS}='...'")
     return Arguments(
         Role(role.lower()),
+        found["host"],
         found["repo"],
         int(found["number"]),
         manual,
@@ -88,6 +92,15 @@ def _manual(params: list[str], dry_run: bool) -> Manual:
         fault = error.errors()[0]
         also = f", {_WORDS}" if fault["type"] == "extra_forbidden" else ""
         raise UsageError(f"--param {describe_job_fault(fault, str(fault['loc'][0]))}{also}.") from None
+
+
+def _check_skills(folder: Path) -> None:
+    if not folder.is_dir():
+        raise UsageError(f"{folder} is not a folder.")
+    try:
+        Skills.load(folder)
+    except SkillError as error:
+        raise UsageError(str(error)) from None
 
 
 def _config(path: Path) -> tuple[str, str]:

@@ -3,10 +3,12 @@
 import asyncio
 import signal
 import sys
-from contextlib import AsyncExitStack, suppress
+from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from temporalio.api.enums.v1 import TaskQueueType
@@ -17,19 +19,18 @@ from temporalio.exceptions import ApplicationError
 from temporalio.service import RPCError
 
 from activities.github.app import GitHubApp
-from activities.github.connection import Connection
+from activities.github.connection import Connection, site_url
 from activities.github.lookup import find_subject
 from activities.github.token import GitHubToken
-from cli.logs import configure_logs
 from cli.run.arguments import Arguments, UsageError
 from cli.run.following import Follower
-from cli.run.preview import inert, printing_applier, show_prompt
+from cli.run.preview import printing_applier, show_prompt
+from cli.run.terminal import log_plainly, narrate, tell
 from domain.events import Request, Role, Trigger
+from domain.jobs import RuntimeName
 from domain.journal import Outcome
 from domain.people import GHOST
 from domain.runs import RunReport
-from domain.text.compose import one_line
-from harness.turn import Blocked, Event, Said, UsedTool
 from settings.loading import StartupError, load
 from settings.models import RunSettings
 from worker.embedded import EmbeddedTemporalError, embedded_temporal, unused_port
@@ -38,6 +39,8 @@ from worker.namespace import ready_client
 from worker.service import Setup, working
 from worker.temporal_cli import TemporalCliError, find_temporal_cli
 from workflows.client import Workflows, connect
+from workflows.policies import harness_queue
+from workflows.watcher import watch_queue
 
 _ON_PULL_REQUESTS = (Role.REVIEW, Role.RESPOND, Role.VERIFY)
 _INTERRUPTED = 130
@@ -46,7 +49,8 @@ _INTERRUPTED = 130
 def run_by_hand(arguments: Arguments) -> int:
     try:
         settings = load(RunSettings)
-        configure_logs(settings.ozflow_log_format, quiet=True)
+        _require_same_site(arguments, settings)
+        log_plainly()
         if arguments.skills:
             settings = settings.model_copy(update={"ozflow_skills_dir": arguments.skills})
         return asyncio.run(_run(arguments, settings))
@@ -54,32 +58,39 @@ def run_by_hand(arguments: Arguments) -> int:
         tell(str(error))
     except ApplicationError as error:
         tell(error.message)
+    except RPCError as error:
+        tell(f"Temporal did not answer: {error.message}")
     except (KeyboardInterrupt, asyncio.CancelledError):
         return _INTERRUPTED
     return 1
 
 
-def tell(line: str) -> None:
-    sys.stderr.write(f"{inert(line)}\n")
-
-
 async def _run(arguments: Arguments, settings: RunSettings) -> int:
-    applier = printing_applier if arguments.manual.dry_run else None
-    setup = replace(Setup.of(settings), config=arguments.config, listener=_narrate, applier=applier)
     async with AsyncExitStack() as stack:
         github = _github(settings)
         stack.push_async_callback(github.aclose)
-        shares = isinstance(github, GitHubApp) and not (arguments.is_local or arguments.show_prompt)
-        client = await _running_service(settings) if shares else None
+        applier = partial(printing_applier, github) if arguments.manual.dry_run else None
+        setup = replace(Setup.of(settings), config=arguments.config, listener=narrate, applier=applier)
+        shares = isinstance(github, GitHubApp) and not arguments.is_local
+        client = await _running_service(settings, arguments.manual.job.harness) if shares else None
         if client is None and not arguments.show_prompt:
             require_runnable([setup.policy.job(arguments.role, arguments.manual.job)], settings, setup.host)
         request = await _request(arguments, settings, github)
         if arguments.show_prompt:
-            await show_prompt(setup, setup.reader(github), request)
+            await show_prompt(setup, setup.reader(github), request, client)
             return 0
         client = client or await _temporary_service(setup, settings, github, stack)
-        await Workflows(client, settings.ozflow_task_queue).deliver(request)
-        return _conclude(await _follow(Follower(client, request, tell)), arguments)
+        follower = Follower(client, request, tell)
+        report = await _follow(follower, Workflows(client, settings.ozflow_task_queue))
+        status = _conclude(report, arguments)
+        return _INTERRUPTED if status and follower.is_cancelling else status
+
+
+def _require_same_site(arguments: Arguments, settings: RunSettings) -> None:
+    """Another GitHub may have a repository of the same name."""
+    site = urlsplit(site_url(str(settings.github_api_base_url))).netloc
+    if arguments.host and arguments.host.lower() != site:
+        raise UsageError(f"That address is on {arguments.host}, but GITHUB_API_BASE_URL is that of {site}.")
 
 
 def _github(settings: RunSettings) -> Connection:
@@ -110,28 +121,35 @@ async def _request(arguments: Arguments, settings: RunSettings, github: Connecti
     )
 
 
-async def _running_service(settings: RunSettings) -> Client | None:
+async def _running_service(settings: RunSettings, harness: RuntimeName | None) -> Client | None:
     """Where the App's service runs, the request takes its turn among the others on that issue."""
-    address = settings.temporal_address
+    address, queue = settings.temporal_address, settings.ozflow_task_queue
     try:
         client = await connect(
             settings if address else settings.for_embedded_temporal(),
             address or f"127.0.0.1:{settings.ozflow_temporal_port}",
         )
-        queue = await client.workflow_service.describe_task_queue(
-            DescribeTaskQueueRequest(
-                namespace=client.namespace,
-                task_queue=TaskQueue(name=settings.ozflow_task_queue),
-                task_queue_type=TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW,
-            )
-        )
+        is_served = await _has_worker(client, queue, TaskQueueType.TASK_QUEUE_TYPE_WORKFLOW)
     except (RuntimeError, RPCError) as error:
         if address:
             raise StartupError(f"Temporal at {address} is not available: {error}") from None
         return None
-    if address and not queue.pollers:
+    if address and not is_served:
         raise StartupError(f"No ozflow worker is connected to Temporal at {address}.")
-    return client if queue.pollers else None
+    if is_served and harness:
+        queue = watch_queue(queue) if harness == "oz" else harness_queue(queue, harness)
+        if not await _has_worker(client, queue, TaskQueueType.TASK_QUEUE_TYPE_ACTIVITY):
+            raise StartupError(f"No worker of the running service has the {harness} harness and its key.")
+    return client if is_served else None
+
+
+async def _has_worker(client: Client, queue: str, kind: TaskQueueType.ValueType) -> bool:
+    described = await client.workflow_service.describe_task_queue(
+        DescribeTaskQueueRequest(
+            namespace=client.namespace, task_queue=TaskQueue(name=queue), task_queue_type=kind
+        )
+    )
+    return bool(described.pollers)
 
 
 async def _temporary_service(
@@ -146,42 +164,29 @@ async def _temporary_service(
     return client
 
 
-async def _follow(follower: Follower) -> RunReport | None:
+async def _follow(follower: Follower, workflows: Workflows) -> RunReport | None:
     """An interrupt cancels the run and waits, so that no agent is left running. A second does not wait."""
-    loop, interrupted = asyncio.get_running_loop(), asyncio.Event()
+    following = asyncio.current_task()
+    assert following
+
+    def interrupt() -> None:
+        if follower.is_cancelling:
+            following.cancel()
+        else:
+            follower.is_cancelling = True
+            tell("Cancelling the run. Interrupt again to leave without waiting for that.")
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        loop.add_signal_handler(number, interrupted.set)
-    following = asyncio.create_task(follower.until_done())
-
-    async def until_interrupted() -> None:
-        waiting = asyncio.create_task(interrupted.wait())
-        await asyncio.wait([following, waiting], return_when=asyncio.FIRST_COMPLETED)
-        waiting.cancel()
-        interrupted.clear()
-
-    await until_interrupted()
-    if not following.done() and follower.run_id:
-        tell("Cancelling the run.")
-        with suppress(RPCError):
-            await follower.client.get_workflow_handle(follower.run_id).cancel()
-        await until_interrupted()
-    following.cancel()
-    return await following
-
-
-def _narrate(_: Request, event: Event) -> None:
-    match event:
-        case Said(text):
-            tell(f"  {one_line(text)[:200]}")
-        case UsedTool(name, detail):
-            tell(f"  {name}: {one_line(detail)[:160]}")
-        case Blocked(reason):
-            tell(f"  blocked: {reason}")
+        asyncio.get_running_loop().add_signal_handler(number, interrupt)
+    await workflows.deliver(follower.request)
+    return await follower.until_done()
 
 
 def _conclude(report: RunReport | None, arguments: Arguments) -> int:
     if report is None:
         return 1
+    if report.outcome is Outcome.DIVERTED:
+        tell("The change was not pushed. The run's comment says why, and offers it another way.")
     if report.cost_usd is not None:
         tell(f"The run cost ${report.cost_usd:.2f} on {report.harness}.")
     if arguments.manual.dry_run:
