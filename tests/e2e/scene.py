@@ -14,6 +14,7 @@ QUICK = {
     "OZFLOW_FIRST_POLL_SECONDS": "0.05",
     "OZFLOW_RESULT_GRACE_SECONDS": "2",
     "OZFLOW_DISPATCH_SETTLE_SECONDS": "0.2",
+    "OZFLOW_ALLOWED_HARNESSES": "claude,codex",
 }
 REPORT = (
     "Calling average([]) in widgets/pricing.py crashes with ZeroDivisionError, where I expected to get 0."
