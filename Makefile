@@ -20,7 +20,7 @@ demo: .venv/product.installed ## Run ozflow against local stand-ins; needs no ac
 	$(BIN)/ozflow demo
 
 test: .venv/dev.installed ## Run the tests
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile
 
 lint: .venv/dev.installed ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -71,7 +71,7 @@ class Briefer:
 
     async def brief(self, request: Request, start: Start) -> Assignment | Stop:
         facts = await self.reader.for_dispatch(request, start)
-        stop = stop_for_state(facts, start.head) or stop_for_edit(facts, start.text)
+        stop = stop_for_state(facts, start.head, start.go_ahead) or stop_for_edit(facts, start.text)
         return stop or await asyncio.to_thread(
             assignment, facts, start.session, self.skills.texts.__getitem__
         )
@@ -115,7 +115,7 @@ class AgentActivities:
             self._files.collect(given.files[role.result_file], _RESULT_BYTES),
             self._reader.for_result(request, given.start),
         )
-        if stop := stop_for_state(facts, given.start.head):
+        if stop := stop_for_state(facts, given.start.head, given.start.go_ahead):
             return Plan(stop=stop)
         looks_again = given.agent_id if activity.info().attempt > 1 else None
         files = (await self._oz.status(looks_again)).files if looks_again else given.files

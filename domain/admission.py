@@ -82,15 +82,17 @@ def _moot(facts: Facts) -> Refuse | None:
     if facts.snapshot.repository.archived:
         return Refuse(reason="The repository is archived.")
     if request.source and facts.snapshot.source is None:
-        return Refuse(reason="The comment that asked for this was deleted.")
+        return Refuse(reason="The comment that asked for this was deleted.", doubtful=True)
     if request.hops > _MOST_HOPS:
         return Refuse(reason="The issue kept changing while this was being started. Ask again.", topic="hops")
     if not request.trigger.is_automatic:
         return None
     if not thread.is_open:
-        return Refuse(reason=f"The {request.subject.noun} is closed.")
+        return Refuse(
+            reason=f"The {request.subject.noun} is closed.", doubtful=request.trigger is Trigger.REOPENED
+        )
     if pull and pull.draft:
-        return Refuse(reason="The pull request is a draft.")
+        return Refuse(reason="The pull request is a draft.", doubtful=True)
     if request.trigger is Trigger.REPLY and not has_label(thread.label_names, facts.names.labels.needs_info):
         return Refuse(reason="The issue no longer waits for information.")
     return None
@@ -101,8 +103,9 @@ def _without_agent(facts: Facts) -> Act | Refuse:
     if not facts.trusted:
         return Refuse(reason="The sender has no rights here.")
     if request.role is Role.HINT:
+        misspelt = f"If that was meant for this bot, it answers to `@{facts.names.handle}`."
         return Refuse(
-            reason=f"If that was meant for this bot, it answers to `@{facts.names.handle}`.", topic="hint"
+            reason=misspelt if request.subject.is_pull else "That command is for pull requests.", topic="hint"
         )
     if request.role is Role.ANNOUNCE:
         return stages.announce(facts) if facts.thread.is_open else Refuse(reason="The issue is closed.")
@@ -146,7 +149,7 @@ def _unvetted_head(facts: Facts, journal: Journal) -> Refuse | None:
     pushers = request.overtaken_by - {request.sender.key, facts.names.app_login}
     if request.head:
         is_unexplained = request.head != pull.head
-    elif pull.head == journal.opened_with:
+    elif journal.had_head(pull.head, request):
         is_unexplained = bool(request.restarts)
     else:
         # A comment's webhook names no head, and a push's may be late or lost. Commit dates can be forged.
@@ -191,6 +194,7 @@ def _start(facts: Facts, target: Target | None, journal: Journal, now: datetime)
         else ROLES[request.role].retry_hint(facts.names),
         head=pull.head if pull else None,
         target=target,
+        go_ahead=stages.go_ahead(facts),
         spec=spec.digest if spec else None,
         text=text_digest(facts) if target and not pull and not spec else None,
         earlier=earlier_result(facts.thread.comments, request, facts.names) if is_repeat else None,

@@ -14,8 +14,9 @@ _MARKDOWN = Parser(html=True, without=["text_join", "link", "image", "autolink"]
 _ADDRESS = re.compile(r"(?:https?://|www\.)[^\s)]*+|\]\([^\s()]*+(?: \"[^\"\n]*+\")?", re.IGNORECASE)
 # Some mail programs quote the earlier message under a header alone, with no `>`.
 _EARLIER_MAIL = re.compile(r"-- ?Original Message ?--|\bFrom: (?:.{0,200}\nSent: |.{0,100}<notifications@)")
-_START = r"(?<![\w@/.:=+\\`~-])"
-_END = r"(?![\w@-]|[./]\w)"
+# Only ASCII continues a word: Chinese and Japanese put no space around a mention.
+_START = r"(?a:(?<![\w@/.:=+\\`~-]))"
+_END = r"(?a:(?![\w@-]|[./]\w))"
 _PAUSE = r" ?[,:]?(?u:\s)++"
 _QUOTING_TAG = re.compile(r"<(/?)(?:blockquote|code|pre|kbd|samp|tt)\b", re.IGNORECASE)
 _HTML = re.compile(r"(<!--.*?(?:-->|\Z)|</?[A-Za-z][^<>]*>)", re.DOTALL)

@@ -20,6 +20,14 @@ class BaseDecision(Value):
     """Served next, here or by the workflow that each names."""
 
 
+class GoAhead(Value):
+    """What people had set on GitHub when work on an issue began. Taking any of it back ends the run."""
+
+    labels: list[str] = []
+    assigned: bool = False
+    approved_pull: int | None = None
+
+
 class Start(BaseDecision):
     kind: Literal["start"] = "start"
     trusted: bool
@@ -28,6 +36,7 @@ class Start(BaseDecision):
     session: Session | None = None
     head: str | None = None
     target: Target | None = None
+    go_ahead: GoAhead | None = None
     spec: str | None = None
     text: str | None = None
     """A digest of the issue's text, where the run may use only what was admitted."""
@@ -49,6 +58,8 @@ class Refuse(BaseDecision):
     topic: str | None = None
     """Set when the requester is to be told. Names the kind of refusal, so that it is not repeated."""
     tags: list[str] = []
+    doubtful: bool = False
+    """GitHub contradicts the event, which it may simply not show yet."""
 
     def notice(self, request: Request) -> Notice:
         marker = "\n".join([*map(tag, self.tags), write_marker("notice", request)])

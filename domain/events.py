@@ -49,6 +49,7 @@ class Trigger(StrEnum):
     EDITED = "edited"
     RECHECK = "recheck"
     CLOSED = "closed"
+    WITHDRAWN = "withdrawal"
     APPROVAL = "plan approval"
     LABEL = "label"
     ASSIGNMENT = "assignment"

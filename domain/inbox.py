@@ -26,6 +26,9 @@ class Inbox(BaseModel):
         self.seen = [*self.seen, event.key][-_KEPT_CAUSES:]
         return True
 
+    def forget(self, event: Event) -> None:
+        self.seen = [key for key in self.seen if key != event.key]
+
     def add(self, request: Request, now: datetime) -> list[Request]:
         """Queue a request. Returns the waiting repeats of the same automatic trigger, which it replaces."""
         replaced = [

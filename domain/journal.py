@@ -66,8 +66,9 @@ class Journal(BaseModel):
     sessions: dict[str, Session | None] = Field(default_factory=dict)
     blocking: bool = False
     awaits_plan: bool = False
-    opened_with: str | None = None
-    """A pull request's first head, until a push is reported."""
+    head: str | None = None
+    head_since: datetime | None = None
+    """The last head that we heard of, and when it was pushed, unless the pull request opened with it."""
     host: int | None = None
     """The pull request that this issue's work was last passed to."""
     gated: Gated | None = None
@@ -85,14 +86,18 @@ class Journal(BaseModel):
 
     def remember(self, request: Request, now: datetime, *, gated: bool, refused: bool = False) -> None:
         """Keep track of what the workflow should stay up for. Turning somebody else away ends no wait."""
-        if request.trigger is Trigger.OPENED:
-            self.opened_with = request.head
+        if request.trigger is Trigger.OPENED and self.head is None:
+            self.head = request.head
         if refused and request.trigger is not Trigger.RECHECK:
             return
         if request.role is Role.REVIEW:
             self.gated = (self.gated or Gated(request=request, since=now)) if gated else None
         if request.role in (Role.SPEC, Role.IMPLEMENT, Role.APPROVE_PLAN) and request.host is None:
             self.awaits_plan = request.role is Role.SPEC
+
+    def had_head(self, head: str, request: Request) -> bool:
+        """Whether `head` is known to have been there when the request was made."""
+        return head == self.head and not (self.head_since and request.at and self.head_since > request.at)
 
     def record(self, run: RunRecord) -> None:
         self.runs = [kept for kept in [*self.runs, run] if kept.started >= run.started - DAY][-_KEPT_RUNS:]

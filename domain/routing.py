@@ -112,6 +112,8 @@ def _issue(payload: Payload, issue: ThreadPayload, names: Names) -> _Match:
         "opened": _issue_opened,
         "assigned": _issue_assigned,
         "labeled": _issue_labeled,
+        "unlabeled": _withdrawal,
+        "unassigned": _withdrawal,
     }
     if payload.action == "closed":
         return _Match("the issue was closed; its runs are cancelled", Trigger.CLOSED)
@@ -149,13 +151,35 @@ def _issue_labeled(payload: Payload, issue: ThreadPayload, names: Names) -> _Mat
     return _Match(f"a ready label, without {names.handle} assigned", Trigger.LABEL, Role.ANNOUNCE)
 
 
+def _withdrawal(payload: Payload, _: ThreadPayload, names: Names) -> _Match:
+    is_ours = (
+        names.labels.is_control(payload.label.name)
+        if payload.label
+        else payload.assignee and names.is_us(payload.assignee)
+    )
+    if not is_ours or names.is_app(payload.sender):
+        return _Match("this removal starts nothing")
+    return _Match("a removal starts nothing; work that depended on it is cancelled", Trigger.WITHDRAWN)
+
+
 def _pull_request(payload: Payload, pull: ThreadPayload, names: Names) -> _Match:
-    reviewer = payload.requested_reviewer
     match payload.action:
         case "closed":
             return _Match("the pull request was closed", Trigger.CLOSED)
-        case _ if pull.state != "open":
-            return _Match("the pull request is not open")
+        case "labeled":
+            return _pull_request_labeled(payload, pull, names)
+        case "unlabeled":
+            return _withdrawal(payload, pull, names)
+    return (
+        _open_pull_request(payload, pull, names)
+        if pull.state == "open"
+        else _Match("the pull request is not open")
+    )
+
+
+def _open_pull_request(payload: Payload, pull: ThreadPayload, names: Names) -> _Match:
+    reviewer = payload.requested_reviewer
+    match payload.action:
         case "opened" | "reopened" if pull.draft:
             return _Match("a draft is reviewed once it is ready")
         case "opened" | "reopened":
@@ -164,8 +188,6 @@ def _pull_request(payload: Payload, pull: ThreadPayload, names: Names) -> _Match
             return _Match("the pull request is ready for review", Trigger.READY, Role.REVIEW)
         case "review_requested" if reviewer and names.is_us(reviewer) and not names.is_app(payload.sender):
             return _Match(f"a review was requested from {names.handle}", Trigger.REVIEW_REQUEST, Role.REVIEW)
-        case "labeled":
-            return _pull_request_labeled(payload, names)
         case "edited" if {"body", "base"} & (payload.changes or {}).keys():
             return _Match("an edit starts nothing, unless a review waits for a linked issue", Trigger.EDITED)
         case "synchronize":
@@ -173,8 +195,11 @@ def _pull_request(payload: Payload, pull: ThreadPayload, names: Names) -> _Match
     return _Match("this action on a pull request starts nothing")
 
 
-def _pull_request_labeled(payload: Payload, names: Names) -> _Match:
+def _pull_request_labeled(payload: Payload, pull: ThreadPayload, names: Names) -> _Match:
     added = [payload.label.name] if payload.label else []
+    # People often merge a spec first and approve it afterwards.
+    if pull.state != "open" and not (pull.merged and has_label(added, names.labels.plan_approved)):
+        return _Match("the pull request is not open")
     if names.is_app(payload.sender):
         return _Match("we set this label ourselves")
     for label, role in ((names.labels.review, Role.REVIEW), (names.labels.plan_approved, Role.APPROVE_PLAN)):
@@ -211,7 +236,9 @@ def _written(
         return _Match(
             f"the reporter replied on a {names.labels.needs_info} issue", Trigger.REPLY, Role.TRIAGE
         )
-    return _Match("no command or mention that applies to an issue")
+    if heard.review or heard.verify:
+        return _Match("no command applies to an issue", Trigger.COMMAND, Role.HINT, only_explains=True)
+    return _Match("no command or mention")
 
 
 def _written_on_pull_request(surface: Surface, heard: Heard, comment: CommentPayload) -> _Match:

@@ -13,7 +13,7 @@ class Timings(Value):
     first_poll: timedelta = timedelta(seconds=5)
     slowest_poll: timedelta = timedelta(seconds=60)
     result_grace: timedelta = timedelta(seconds=30)
-    """How long a result may lag behind the run's success."""
+    """How long a result may lag behind its run's success, or GitHub's API behind a webhook."""
     dispatch_settle: timedelta = timedelta(seconds=5)
     """How long a run whose start went unanswered gets to appear in the runtime's list."""
     dispatch_patience: timedelta = timedelta(minutes=15)

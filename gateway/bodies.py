@@ -23,7 +23,9 @@ async def verified_json(request: Request, secret: bytes) -> bytes:
 
 
 async def _bounded(request: Request) -> bytes:
-    too_large = HTTPException(413, "the body is larger than GitHub's 25 MB", {"Connection": "close"})
+    too_large = HTTPException(
+        413, "the body is larger than GitHub's limit of 25 MiB", {"Connection": "close"}
+    )
     if int(request.headers.get("content-length", 0)) > LIMIT_BYTES:
         raise too_large
     chunks, size = [], 0

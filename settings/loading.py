@@ -32,7 +32,7 @@ class StartupError(Exception):
 
 def load(model: type[SettingsT], env_file: str | None = ".env") -> SettingsT:
     try:
-        faults = _unpaired(model) if issubclass(model, Settings) else []
+        faults = _unpaired(model, env_file) if issubclass(model, Settings) else []
         settings = model(_env_file=env_file)
     except ValidationError as error:
         # Values stay out of the message: any of them may be a secret in the wrong place.
@@ -62,9 +62,9 @@ def describe_job_fault(fault: ErrorDetails, key: str) -> str:
     return f"{key}: {fault['msg']}"
 
 
-def _unpaired(model: type[Settings]) -> list[str]:
+def _unpaired(model: type[Settings], env_file: str | None) -> list[str]:
     """Rules that span settings. A model validator would be skipped whenever a single one is bad."""
-    values = {**dotenv_values(".env", encoding="utf-8-sig"), **os.environ}
+    values = {**(dotenv_values(env_file, encoding="utf-8-sig") if env_file else {}), **os.environ}
     given = {name.upper() for name, value in values.items() if value and value.strip()}
     faults = [
         f"{needed} is not set: {present} needs it"

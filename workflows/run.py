@@ -122,7 +122,8 @@ class RunWorkflow:
         run.update(step="cleaning up")
         cancelling = asyncio.create_task(self._agent.leave_none_running())
         headline = "**This run failed.** " if stop.outcome is Outcome.FAILED else ""
-        retry = "" if stop.outcome is Outcome.SUPERSEDED else f"To try again, {run.start.retry_hint}."
+        is_over = stop.outcome is Outcome.SUPERSEDED or stop.is_final
+        retry = "" if is_over else f"To try again, {run.start.retry_hint}. {run.start.remark}"
         with suppress(ActivityError):
             await run.narrator.say(headline + stop.reason, retry)
         if (trouble := await cancelling) is not None:

@@ -1,12 +1,12 @@
 """The workflow of one issue or pull request. It serves requests in order, one run at a time.
 
 Signals: `request(Request)` queues work and starts the workflow if need be. `notify(Event)` reports a push,
-an edit or a closing, which matter only to a workflow that is already there. An issue's workflow also takes
-`plan_approved(PlanApproval)`. Query: `status`.
+an edit, a withdrawal or a closing, which matter only to a workflow that is already there. An issue's
+workflow also takes `plan_approved(PlanApproval)`. Query: `status`.
 """
 
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
@@ -117,7 +117,7 @@ class SubjectWorkflow:
         if run := self._journal.run_that_served(request, entry.received):
             self._note(request, f"already served by {run.run_id}")
             return
-        admission = await self._admit(request)
+        admission = await self._admit(request, entry.received)
         decision = admission.decision
         gated = isinstance(decision, Act) and decision.gated
         self._journal.remember(request, workflow.now(), gated=gated, refused=isinstance(decision, Refuse))
@@ -136,17 +136,22 @@ class SubjectWorkflow:
         if isinstance(decision, Start):
             await self._run(request, decision, admission.timings)
 
-    async def _admit(self, request: Request) -> Admission:
+    async def _admit(self, request: Request, received: datetime) -> Admission:
         now = workflow.now()
         try:
             return await workflow.execute_activity_method(
                 AdmissionActivities.admit_request,
                 AdmitInput(
-                    request=request, journal=self._journal.model_copy(update={"decisions": []}), now=now
+                    request=request,
+                    journal=self._journal.model_copy(update={"decisions": []}),
+                    now=now,
+                    received=received,
                 ),
                 **options(f"Admit {request.role} ({request.trigger} by {request.sender.login})"),
             )
         except ActivityError as error:
+            # A redelivery gets another chance.
+            self._inbox.forget(request)
             reason = f"ozflow could not read this {request.subject.noun}. {cause_of(error)}"
             is_repeat = self._journal.noticed_today("unreadable", now) and request.trigger.is_automatic
             return Admission(
@@ -186,7 +191,10 @@ class SubjectWorkflow:
     async def _run(self, request: Request, start: Start, timings: Timings) -> None:
         def stop() -> Stop | None:
             return next(
-                filter(None, (stop_for_event(each, request, start.head) for each in self._news)), None
+                filter(
+                    None, (stop_for_event(each, request, start.head, start.go_ahead) for each in self._news)
+                ),
+                None,
             )
 
         began = workflow.now()
@@ -229,10 +237,10 @@ class SubjectWorkflow:
             self._note(event, "noted")
             if event.trigger is Trigger.CLOSED:
                 self._journal.awaits_plan = False
-                if self._journal.host:
-                    await self._deliver(event.model_copy(update={"host": self._journal.host}))
+            if event.trigger in (Trigger.CLOSED, Trigger.WITHDRAWN) and self._journal.host:
+                await self._deliver(event.model_copy(update={"host": self._journal.host}))
             if event.trigger is Trigger.PUSH:
-                self._journal.opened_with = None
+                self._journal.head, self._journal.head_since = event.head, event.at
                 self._inbox.note_push(event)
             if event.trigger is Trigger.PUSH and self._journal.blocking:
                 self._queue(Request(**dict(event), role=Role.REVIEW))

@@ -7,6 +7,7 @@ from activities.git.commits import Signature
 from activities.git.landing import Diverted, Landing
 from activities.github.writing import Receipt, Writing
 from activities.runtimes.files import AgentFiles
+from activities.runtimes.run_folder import LOCAL_HANDLE
 from domain.commits import author_of_commits
 from domain.effects import Push
 from domain.patches import PATCH_BYTES, PATCH_FILE
@@ -34,7 +35,7 @@ class Pusher:
             message = f"git failed: {code_span(error.said[-500:])}."
             raise (TransientError if writing.attempt < _TRIES else FinalError)(message) from None
         if isinstance(landed, Diverted):
-            return Receipt(diverted=_offer(landed, patch.decode(errors="replace")))
+            return Receipt(diverted=_offer(landed, effect, patch.decode(errors="replace")))
         moved = ", on top of commits that arrived meanwhile" if landed.branch_moved else ""
         return Receipt(
             commit=landed.commit,
@@ -42,11 +43,17 @@ class Pusher:
         )
 
 
-def _offer(diverted: Diverted, patch: str) -> Markdown:
+def _offer(diverted: Diverted, effect: Push, patch: str) -> Markdown:
+    on_disk = (
+        f"`runs/{effect.patch.removeprefix(LOCAL_HANDLE)}` in the worker's state folder has it for four days."
+    )
+    at_source = (
+        on_disk if effect.patch.startswith(LOCAL_HANDLE) else f"The agent's session has it as `{PATCH_FILE}`."
+    )
     fits = len(patch.encode()) <= _SHOWN_BYTES
     return compose(
         f"**The change was not pushed.** {diverted.reason}",
-        diverted.offer or f"The agent's session has it as `{PATCH_FILE}`.",
+        diverted.offer or at_source,
         Fold("The patch", [code_block(patch.removesuffix("\n"), "diff")] if fits and patch else []),
         limit=_OFFER_BYTES,
     )

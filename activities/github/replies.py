@@ -55,7 +55,10 @@ def graphql_data(response: httpx.Response, optional: tuple[str, ...]) -> dict[st
             raise TransientError(_RATE_LIMITED, _limit_wait(response) or _UNNAMED_WAIT)
         if kind in ("INTERNAL", "SERVICE_UNAVAILABLE") or (kind is None and "extensions" not in error):
             raise TransientError(f"GitHub could not answer a query: {message}")
-        if (error.get("path") or [None])[0] not in optional:
+        path = error.get("path") or [None]
+        # One item of a list that we may not see, such as a team or another repository's issue, is just null.
+        is_hidden_item = kind in ("FORBIDDEN", "NOT_FOUND") and any(isinstance(step, int) for step in path)
+        if path[0] not in optional and not is_hidden_item:
             raise RefusedError(f"GitHub refused a query: {message}", 404 if kind == "NOT_FOUND" else 422)
     data: dict[str, Any] = reply["data"]
     return data

@@ -14,7 +14,7 @@ from activities.github.shapes import (
     text_of,
     without_connections,
 )
-from domain.events import Request
+from domain.events import Request, Surface
 from domain.facts import Blob, Label, Post, Pull, Repository, Snapshot, Thread
 from domain.names import Names
 from domain.repository.files import ISSUE_FILES, PULL_FILES, TEMPLATE_FOLDER, RepositoryFiles
@@ -54,10 +54,16 @@ async def read_snapshot(
         files=_files(repository, PULL_FILES if subject.is_pull else ISSUE_FILES),
         thread=Thread.model_validate({**thread, "comment_count": thread["all_comments"]["totalCount"]}),
         pull=_pull(thread) if subject.is_pull else None,
-        source=Post.model_validate(reply["source"]) if reply.get("source") else None,
+        source=_source(reply.get("source"), thread, request),
         label_history=label_history(thread),
         at_hand=_specs_at_hand(repository, request) if subject.is_pull else {},
     )
+
+
+def _source(node: dict[str, Any] | None, thread: dict[str, Any], request: Request) -> Post | None:
+    if node is None and request.source and request.source.surface is Surface.CONVERSATION:
+        node = next((each for each in thread["comments"] if int(each["id"]) == request.source.id), None)
+    return Post.model_validate(node) if node else None
 
 
 def _pull_variables(request: Request, names: Names) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import re
 import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
@@ -16,7 +17,6 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from domain.events import Subject
 from settings.loading import StartupError
-from settings.models import ServeSettings
 from standins.github.model import Pull, Repo
 from standins.github.webhooks import loopback_client
 from standins.stack import Standins
@@ -25,6 +25,11 @@ from workflows.subjects import SubjectStatus, SubjectWorkflow
 T = TypeVar("T")
 # The first start may have to install the Temporal CLI.
 _START_SECONDS = 600
+# What it takes to run Python and to find or install the Temporal CLI and bubblewrap.
+_INHERITED = re.compile(
+    r"PATH|HOME|TMPDIR|LANG|PYTHON\w+|XDG_\w+|(?:CONDA|MAMBA)\w*|SSL_CERT_\w+|\w+_CA_BUNDLE|(?i:https?_proxy)"
+    r"|OZFLOW_TEMPORAL_CLI|OZFLOW_BUBBLEWRAP"
+)
 
 
 async def until(look: Callable[[], Awaitable[T | None]], seconds: float = 60) -> T:
@@ -44,8 +49,7 @@ class Process:
 
     @classmethod
     async def start(cls, command: str, settings: dict[str, str], directory: Path) -> Self:
-        ours = set(ServeSettings.model_fields) - {"ozflow_temporal_cli", "ozflow_bubblewrap"}
-        inherited = {name: value for name, value in os.environ.items() if name.lower() not in ours}
+        inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
         log = directory / f"{command}.log"
         with log.open("ab") as output:
             handle = await asyncio.create_subprocess_exec(

@@ -2,6 +2,7 @@
 
 import asyncio
 import signal
+import subprocess
 import sys
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -48,7 +49,7 @@ _INTERRUPTED = 130
 
 def run_by_hand(arguments: Arguments) -> int:
     try:
-        settings = load(RunSettings)
+        settings = load(RunSettings, _own_env_file())
         _require_same_site(arguments, settings)
         log_plainly()
         if arguments.skills:
@@ -84,6 +85,15 @@ async def _run(arguments: Arguments, settings: RunSettings) -> int:
         report = await _follow(follower, Workflows(client, settings.ozflow_task_queue))
         status = _conclude(report, arguments)
         return _INTERRUPTED if status and follower.is_cancelling else status
+
+
+def _own_env_file() -> str | None:
+    """People run this inside checkouts. A `.env` that came with one could send their token anywhere."""
+    tracked = ["git", "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", ".env"]
+    if Path(".env").exists() and subprocess.run(tracked, capture_output=True, check=False).returncode == 0:
+        tell("Ignoring .env, because it is part of this git repository.")
+        return None
+    return ".env"
 
 
 def _require_same_site(arguments: Arguments, settings: RunSettings) -> None:

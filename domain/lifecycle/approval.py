@@ -6,7 +6,7 @@ from datetime import datetime
 
 from pydantic import Field
 
-from domain.comments import oz_marker, tag
+from domain.comments import marked_role, oz_marker, result_in, tag
 from domain.decisions import Act, Refuse
 from domain.effects import ChangeLabels, Effect, Notice
 from domain.events import Request, Role, Trigger
@@ -85,7 +85,7 @@ def forward_approval(facts: Facts) -> Act | Refuse:
     """The pull request's part: find the issue, and tell its workflow."""
     request, changes, label = facts.request, facts.context.changes, facts.names.labels.plan_approved
     if not has_label(facts.thread.label_names, label) or facts.thread.state == "CLOSED":
-        return Refuse(reason="The approval has been withdrawn.")
+        return Refuse(reason="The approval has been withdrawn.", doubtful=True)
     issue = linked_issue(facts.snapshot, request.subject.repo_id, changes.paths)
     if issue is None or all(link.number != issue for link in facts.context.links):
         return Refuse(
@@ -115,7 +115,10 @@ def book_approval(facts: Facts) -> Act | Refuse:
         return Refuse(reason=f"#{pull.number} was approved, but this issue is closed.", topic="closed")
     if spec is None or spec.pull != pull.number:
         return Refuse(reason=ask_again(pull, names), topic="approval")
-    if (record := record_of(work, pull)) and record.blobs == spec.blobs:
+    record = record_of(work, pull)
+    is_again = record is not None and record.blobs == spec.blobs
+    # Adding the label again is a way to retry. An operator's signal, which names no commit, is not.
+    if record and is_again and (request.head is None or _was_implemented(work, record)):
         return Refuse(reason="This approval has been recorded before.")
 
     fields = {"pull": pull.number, "commit": spec.commit, "blobs": spec.blobs}
@@ -131,7 +134,7 @@ def book_approval(facts: Facts) -> Act | Refuse:
     labelled = last_labelling(pull.label_history, names.labels.plan_approved)
     implement = Request(
         subject=request.subject,
-        delivery=f"approval-{pull.number}-{spec.digest}",
+        delivery=f"approval-{pull.number}-{spec.digest}" + (f"-{request.delivery[:8]}" if is_again else ""),
         trigger=Trigger.APPROVAL,
         sender=labelled.actor if labelled else request.sender,
         label=names.labels.ready_to_implement,
@@ -139,7 +142,17 @@ def book_approval(facts: Facts) -> Act | Refuse:
         spec_pull=pull.number,
     )
     return Act(
-        reason=f"recorded the approval of #{pull.number}", effects=[*_labels(facts), notice], then=[implement]
+        reason=f"recorded the approval of #{pull.number}",
+        effects=[*_labels(facts), *([] if is_again else [notice])],
+        then=[implement],
+    )
+
+
+def _was_implemented(work: Work, record: Record) -> bool:
+    return any(
+        marked_role(comment.body) == Role.IMPLEMENT.long_name and result_in(comment.body)
+        for comment in work.our_comments
+        if comment.created_at >= record.at
     )
 
 

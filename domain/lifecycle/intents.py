@@ -6,8 +6,13 @@ from domain.commands import spoken_text
 from domain.events import Role
 
 _COURTESY = r"(?:[\s,:]*+(?:please|pls|kindly|now|(?:can|could|would|will) you|go ahead and)\b)*+[\s,:/]*+"
+_OBJECTION = (
+    r"(?:stop|cancel|abort|halt|pause|wait|hold (?:on|off)|never ?mind|do(?:n.t| not) (?:start|implement))\b"
+)
 _ASKS = {
-    Role.TRIAGE: r"(?:re-?)?triage\b",
+    # Triage also answers questions, which a run that writes code has no business with.
+    Role.TRIAGE: r"(?:re-?)?triage\b|(?:how|what|why|which|where|when|who|is|are|does|did|should)\b"
+    r"(?! about| don)[^?]{0,500}\?",
     # "Create a pull request from the spec" names a spec without asking for one.
     Role.SPEC: r"spec\b|(?:(?:re)?write|create|draft|prepare|make|generate|revise|update|work on)"
     r"(?: (?!(?:by|for|from|in|of|per|to|with|code|it|this|that|what|\w+ing)\b)[\w-]+){0,5}"
@@ -17,8 +22,14 @@ _ASKS = {
 
 
 def intent(body: str, handles: tuple[str, ...]) -> Role | None:
-    spoken, mention = spoken_text(body), rf"@(?:{'|'.join(map(re.escape, handles))})(?:\[bot\])?"
-    asked = (
-        role for role, words in _ASKS.items() if re.search(rf"(?i){mention}{_COURTESY}(?:{words})", spoken)
-    )
-    return next(asked, None)
+    spoken = spoken_text(body)
+    return next((role for role, words in _ASKS.items() if _follows_mention(words, spoken, handles)), None)
+
+
+def objects(body: str, handles: tuple[str, ...]) -> bool:
+    return _follows_mention(_OBJECTION, spoken_text(body), handles)
+
+
+def _follows_mention(words: str, spoken: str, handles: tuple[str, ...]) -> bool:
+    mention = rf"@(?:{'|'.join(map(re.escape, handles))})(?:\[bot\])?"
+    return bool(re.search(rf"(?i){mention}{_COURTESY}(?:{words})", spoken))

@@ -1,11 +1,11 @@
 """Which role a request on an issue means, going by the issue as it is now."""
 
 from domain.comments import marked_role, oz_marker, tag
-from domain.decisions import Act, Decision, Refuse
+from domain.decisions import Act, Decision, GoAhead, Refuse
 from domain.effects import Notice
 from domain.events import Role, Trigger
 from domain.facts import Facts, LabelChange
-from domain.lifecycle.intents import intent
+from domain.lifecycle.intents import intent, objects
 from domain.names import RESERVED_LABEL, has_label
 from domain.routing import ready_role
 from domain.specs import is_spec_for
@@ -69,6 +69,23 @@ def is_engaged(facts: Facts) -> bool:
     )
 
 
+def go_ahead(facts: Facts) -> GoAhead | None:
+    request, spec, names = facts.request, facts.context.spec, facts.names.labels
+    if request.role not in (Role.SPEC, Role.IMPLEMENT) or request.manual:
+        return None
+    present = [
+        each
+        for each in (ready_label(request.role, facts), names.auto_implement)
+        if has_label(facts.thread.label_names, each)
+    ]
+    approved = spec.pull if spec and request.role is Role.IMPLEMENT else None
+    return GoAhead(
+        labels=[*present[:1], *([names.plan_approved] if approved else [])],
+        assigned=_is_assigned(facts),
+        approved_pull=approved,
+    )
+
+
 def announce(facts: Facts) -> Act | Refuse:
     stage = _stage(facts) or Role.SPEC
     label, work = ready_label(stage, facts), facts.context.work
@@ -106,7 +123,11 @@ def announce(facts: Facts) -> Act | Refuse:
 
 def _for_mention(facts: Facts) -> Role | Refuse:
     labels, source = facts.thread.label_names, facts.snapshot.source
-    asked, ready = intent(source.body if source else "", facts.names.handles), ready_role(labels, facts.names)
+    body, handles = source.body if source else "", facts.names.handles
+    asked, ready = intent(body, handles), ready_role(labels, facts.names)
+    if ready and objects(body, handles):
+        reason = "Nothing new was started. To cancel a run, remove the issue's ready label."
+        return Refuse(reason=reason, topic="objection")
     if asked is Role.TRIAGE:
         return asked
     if asked is None or not facts.trusted:
@@ -129,12 +150,12 @@ def _for_label_or_assignment(facts: Facts) -> Role | Refuse:
         return Refuse(reason="The issue's template did this, not a maintainer.")
     if facts.request.trigger is Trigger.ASSIGNMENT:
         if not _is_assigned(facts):
-            return Refuse(reason="The assignment has been undone.")
+            return Refuse(reason="The assignment has been undone.", doubtful=True)
         either = " or ".join(code_span(ready_label(role, facts)) for role in (Role.SPEC, Role.IMPLEMENT))
         is_automatic = has_label(facts.thread.label_names, facts.names.labels.auto_implement)
         return stage or (Role.IMPLEMENT if is_automatic else _not_ready(either))
     if stage is None:
-        return Refuse(reason="The label has been removed.")
+        return Refuse(reason="The label has been removed.", doubtful=True)
     return stage if is_engaged(facts) else Role.ANNOUNCE
 
 

@@ -104,7 +104,8 @@ def _awaits_approval(pull: RelatedPull, work: Work) -> bool:
         return True
     # One that closes the issue with more than specs, be it only a README, is a rival implementation.
     is_rival = pull.closes_issue and not all(path.startswith("specs/") for path in pull.paths)
-    return is_spec_for(pull, work.issue) and not is_rival
+    has_spec = any(path.startswith("specs/") for path in pull.paths)
+    return is_spec_for(pull, work.issue) and has_spec and not is_rival
 
 
 def _edit_refusal(facts: Facts) -> Refuse | None:

@@ -28,6 +28,7 @@ def plan(result: Proposal, facts: Facts) -> list[Effect]:
         report += (
             f" That spec was changed after its approval; this follows the approved version, {spec.commit}."
         )
+    report += " Comment `/oz-review` on the pull request for a review."
     style = Style(None, f"Closes #{facts.thread.number}", draft=True, report=report, closes=True)
     return propose(result, facts, style)
 

@@ -100,6 +100,8 @@ class Repo(Node):
     requires_signatures: bool = False
     app_may_push_to_fork_heads: bool = True
     search_lag_seconds: float = 0
+    lagging_reads: int = 0
+    """For this many look-ups, GraphQL does not find an issue or pull request that exists."""
 
     @property
     def full_name(self) -> str:

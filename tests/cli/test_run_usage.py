@@ -1,6 +1,7 @@
 """`ozflow run`'s usage errors. No key is set, so none can have been needed."""
 
 import os
+import subprocess
 
 import pytest
 from typer.testing import CliRunner
@@ -60,3 +61,11 @@ def test_an_address_from_the_browser_names_the_subject():
     given = read_arguments("Review", address, ["Max-Turns = 3", "request=a=b"], False, False, None, None)
     assert (given.role, given.host, given.repo, given.number) == ("review", "github.com", "org/my.repo", 7)
     assert (given.manual.job.max_turns, given.manual.words) == (3, "a=b")
+
+
+def test_a_dotenv_that_came_with_a_checkout_is_ignored(run, tmp_path):
+    (tmp_path / ".env").write_text("GITHUB_TOKEN=theirs\nGITHUB_API_BASE_URL=http://127.0.0.1:9\n")
+    subprocess.run("git init --quiet && git add .env", shell=True, check=True)
+    result = run(*REVIEW)
+    assert "Ignoring .env" in result.output
+    assert "GITHUB_TOKEN is not set" in result.output

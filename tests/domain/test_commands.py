@@ -119,3 +119,7 @@ def test_quoting_or_fencing_silences_any_text(text):
 @given(TEXTS)
 def test_line_endings_and_case_change_nothing(text):
     assert hear(text.replace("\n", "\r\n").upper(), HANDLES) == hear(text, HANDLES)
+
+
+def test_a_mention_needs_no_spaces_in_a_script_that_has_none():
+    assert hear("请@oz-agent看看", ("oz-agent",)).mention

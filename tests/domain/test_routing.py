@@ -150,7 +150,6 @@ def test_these_name_a_workflow(webhook, workflow):
         "a bot's review": (reviewed("@oz-agent", by="x[bot]"), "a bot"),
         "a null body": (reviewed(None), "no command"),
         "no comment at all": (hook("issue_comment", "created"), "no comment"),
-        "a review command on an issue": (said("/oz-review"), "no command"),
         "a bystander on needs-info": (said("Same here", labels=["needs-info"]), "no command"),
         "the reporter without needs-info": (said("Linux", by="author"), "no command"),
         "one ghost on another's issue": (
@@ -178,6 +177,11 @@ def test_these_are_ignored_with_a_reason(webhook, reason):
     answer = routed(webhook)
     assert (answer.event, answer.workflow) == (None, None)
     assert reason in answer.reason
+
+
+def test_a_command_on_an_issue_is_passed_on_to_be_explained():
+    answer = routed(said("/oz-review"))
+    assert (answer.workflow, answer.event.trigger) == (None, Trigger.COMMAND)
 
 
 def test_an_assignment_without_a_ready_label_is_passed_on_to_be_explained():

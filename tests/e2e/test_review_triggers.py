@@ -153,7 +153,7 @@ async def test_closing_a_pull_request_cancels_its_run_and_starts_none_that_waits
     cancelled, refused = await scene.said(number)
     assert closed.answer["workflow"] == "cancel-review-runs"
     assert (scene.runs, run.state) == ([run], "CANCELLED")
-    assert "Cancelled, because the pull request was closed" in cancelled
+    assert f"Cancelled, because the pull request was {how}d" in cancelled
     assert f"This pull request is {how}d" in refused
     assert await our_reviews(scene, number) == []
 

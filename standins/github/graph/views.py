@@ -280,7 +280,8 @@ class Views:
         return await object_view(repo, expression or oid or "")
 
     def _numbered(self, repo: Repo, kinds: tuple[type[Issue], ...], described: str, number: int) -> Json:
-        issue = repo.issues.get(number)
+        issue = None if repo.lagging_reads else repo.issues.get(number)
+        repo.lagging_reads = max(0, repo.lagging_reads - 1)
         if issue is None or type(issue) not in kinds:
             raise TypedError("NOT_FOUND", f"Could not resolve to {described} with the number of {number}.")
         return self.issue(issue)

@@ -4,7 +4,12 @@ from domain.events import Role
 from domain.lifecycle.intents import intent
 
 ASKS = {
-    Role.TRIAGE: ["@oz-agent triage this", "@OZ-Agent, could you please re-triage?", "@our-app[bot] /triage"],
+    Role.TRIAGE: [
+        "@oz-agent triage this",
+        "@OZ-Agent, could you please re-triage?",
+        "@our-app[bot] /triage",
+        "@oz-agent what would you implement?",
+    ],
     Role.SPEC: [
         "@oz-agent spec this",
         "@oz-agent please write the spec",
@@ -20,14 +25,14 @@ ASKS = {
     ],
     None: [
         "@oz-agent",
-        "@oz-agent what would you implement?",
         "@oz-agent do not implement this",
         "@oz-agent specifically, why?",
         "@oz-agent create a PR from the spec",
         "@oz-agent make the change described in the spec",
         "@oz-agent write code following the spec",
-        "> @oz-agent implement this\n\n@oz-agent why?",
+        "> @oz-agent implement this\n\n@oz-agent hello",
         "`@oz-agent triage` did nothing, @oz-agent",
+        "@oz-agent how about taking this one?",
         "@somebody implement this, cc @oz-agent",
     ],
 }
