@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import tempfile
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from pathlib import Path
 from standins.github.diffs import Diff, parse_diff
 
 ZERO_SHA = "0" * 40
+EMPTY_TREE = "4b825dc642cb6eb9a060e54bf8d69288fbee4904"
 Files = Mapping[str, str | bytes | None]
 
 CONFIG = """\
@@ -76,6 +78,8 @@ class GitStore:
         self.path = path
         self.refs: dict[str, str] = {}
         self.lock: asyncio.Lock = parent.lock if parent else asyncio.Lock()
+        # Commits made through the API that GitHub would not have signed.
+        self.unsigned: set[str] = parent.unsigned if parent else set()
         self._cache: _Cache = parent._cache if parent else _Cache()
         (path / "refs").mkdir(parents=True)
         (path / "HEAD").write_text(f"ref: refs/heads/{default_branch}\n")
@@ -86,6 +90,8 @@ class GitStore:
             (path / "objects" / "pack").mkdir(parents=True)
 
     async def run(self, *arguments: str, stdin: bytes = b"", env: Mapping[str, str] | None = None) -> bytes:
+        if any("\0" in text for text in (*arguments, *(env or {}).values())):
+            raise GitError("an argument holds a NUL byte")
         process = await asyncio.create_subprocess_exec(
             "git",
             *arguments,
@@ -124,7 +130,19 @@ class GitStore:
                 return self.refs[ref]
         if revision in self._cache.trees or revision in self.refs.values():
             return revision
-        return await self._line("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+        return await self.find_object(revision, "commit")
+
+    async def find_object(self, revision: str, kind: str) -> str | None:
+        """A tag stands for its commit, and a commit for its tree."""
+        if revision.startswith("^"):
+            return None
+        return await self._line("rev-parse", "--verify", "--end-of-options", f"{revision}^{{{kind}}}")
+
+    async def has_object(self, oid: str, kind: str) -> bool:
+        return await self.find_object(oid, kind) == oid
+
+    async def commit(self, sha: str) -> Commit:
+        return (await self.log("-1", sha))[0]
 
     async def merge_base(self, one: str, other: str) -> str | None:
         return await self._line("merge-base", one, other)
@@ -132,14 +150,18 @@ class GitStore:
     async def tree(self, commit: str) -> dict[str, TreeEntry]:
         """Every file and folder of a commit, by path."""
         if commit not in self._cache.trees:
-            listing = await self.run("ls-tree", "-r", "-t", "-l", "-z", commit)
-            entries = {}
-            for record in listing.decode(errors="replace").split("\0")[:-1]:
-                details, _, path = record.partition("\t")
-                mode, kind, oid, size = details.split()
-                entries[path] = TreeEntry(path, mode, kind, oid, int(size) if size.isdigit() else 0)
-            self._cache.trees[commit] = entries
+            self._cache.trees[commit] = await self.read_tree(commit)
         return self._cache.trees[commit]
+
+    async def read_tree(self, oid: str) -> dict[str, TreeEntry]:
+        """Not cached, because `find_commit` takes every key of that cache for a commit."""
+        listing = await self.run("ls-tree", "-r", "-t", "-l", "-z", oid)
+        entries = {}
+        for record in listing.decode(errors="replace").split("\0")[:-1]:
+            details, _, path = record.partition("\t")
+            mode, kind, child, size = details.split()
+            entries[path] = TreeEntry(path, mode, kind, child, int(size) if size.isdigit() else 0)
+        return entries
 
     async def folder(self, commit: str, path: str) -> list[TreeEntry]:
         entries = (await self.tree(commit)).values()
@@ -156,7 +178,12 @@ class GitStore:
             self._cache.diffs[old, new] = parse_diff(output)
         return self._cache.diffs[old, new]
 
-    async def log(self, *revisions: str) -> list[Commit]:
+    async def patches(self, head: str, *excluded: str) -> bytes:
+        """One mail for each commit."""
+        revisions = [head, *(f"^{sha}" for sha in excluded)]
+        return await self.run("format-patch", "--stdout", "--no-signature", "--root", *revisions, "--")
+
+    async def log(self, *revisions: str, path: str = "") -> list[Commit]:
         """Oldest first."""
         output = await self.run(
             "log",
@@ -167,6 +194,7 @@ class GitStore:
             f"--format={LOG_FORMAT}",
             *revisions,
             "--",
+            *([f":(literal){path}"] if path else []),
         )
         return [_parse_commit(record) for record in output.decode(errors="replace").split("\0\x01")[1:]]
 
@@ -196,13 +224,31 @@ class GitStore:
         tree = await self._line("merge-tree", "--write-tree", base, head)
         if tree is None:
             return None
+        return await self.commit_tree(tree, parents, f"{message}\n", author, author)
+
+    async def commit_tree(
+        self, tree: str, parents: Sequence[str], message: str, author: Signature, committer: Signature
+    ) -> str:
         identity = {
             f"GIT_{role}_{key}": value
-            for role in ("AUTHOR", "COMMITTER")
-            for key, value in (("NAME", author.name), ("EMAIL", author.email))
+            for role, who in (("AUTHOR", author), ("COMMITTER", committer))
+            for key, value in (("NAME", who.name), ("EMAIL", who.email), ("DATE", f"@{who.seconds} +0000"))
         }
         options = [word for parent in parents for word in ("-p", parent)]
-        return await self._line("commit-tree", *options, "-m", message, tree, env=identity)
+        sha = await self.run("commit-tree", *options, tree, stdin=message.encode(), env=identity)
+        return sha.decode().strip()
+
+    async def write_blob(self, content: bytes) -> str:
+        return (await self.run("hash-object", "-w", "--stdin", stdin=content)).decode().strip()
+
+    async def write_tree(self, base: str, changes: Mapping[str, tuple[str, str] | None]) -> str:
+        """Each change is a file's mode and object id. None deletes the file."""
+        records = "".join(f"{' '.join(new or ('0', ZERO_SHA))}\t{path}\0" for path, new in changes.items())
+        with tempfile.TemporaryDirectory(dir=self.path) as folder:
+            env = {"GIT_INDEX_FILE": f"{folder}/index"}
+            await self.run("read-tree", base, env=env)
+            await self.run("update-index", "-z", "--index-info", stdin=records.encode(), env=env)
+            return (await self.run("write-tree", env=env)).decode().strip()
 
 
 def _data(content: str | bytes) -> bytes:

@@ -9,14 +9,29 @@ from standins.github import smart_http
 from standins.github.credentials import Credentials
 from standins.github.errors import GitHubError, not_found
 from standins.github.graph import endpoint
-from standins.github.rest import apps, checks, issues, labels, pulls, repos, reviews
+from standins.github.rest import (
+    apps,
+    checks,
+    commits,
+    contents,
+    issues,
+    labels,
+    objects,
+    pulls,
+    refs,
+    repos,
+    reviews,
+    search,
+)
 from standins.github.world import World
 
 
 def build_app(world: World, credentials: Credentials) -> FastAPI:
     app = FastAPI(openapi_url=None, redirect_slashes=False)
     app.state.world, app.state.credentials = world, credentials
-    for module in (endpoint, issues, labels, pulls, reviews, checks, apps, repos, smart_http):
+    # A ref may hold slashes, so commits/{ref} has to come after commits/{ref}/check-runs.
+    rest = (issues, labels, pulls, reviews, checks, apps, repos, refs, contents, commits, objects, search)
+    for module in (endpoint, *rest, smart_http):
         app.include_router(module.router)
     for kind in (GitHubError, RequestValidationError, HTTPException):
         app.add_exception_handler(kind, _refuse)

@@ -4,7 +4,7 @@ from standins.github.access import Actor, inaccessible
 from standins.github.actions.announce import announce, record_event
 from standins.github.actions.issues import mark_closed
 from standins.github.actions.pulls import closing_issues, follow_branches
-from standins.github.actions.push_rules import PushRefusedError, check_ref, check_workflows
+from standins.github.actions.push_rules import PushRefusedError, check_ref, check_signatures, check_workflows
 from standins.github.errors import GitHubError
 from standins.github.git import ZERO_SHA, Commit, Files
 from standins.github.model import Pull, Repo, User, timestamp
@@ -46,6 +46,9 @@ async def write_ref(world: World, actor: Actor, repo: Repo, ref: str, after: str
     """Move a ref through the API, whose refusals differ from git's. The caller holds the lock."""
     try:
         check_ref(actor, repo, ref, after)
+        if repo.requires_signatures and after != ZERO_SHA:
+            commits = await repo.git.log(after, "--not", "--all")
+            check_signatures(repo, ref, [commit for commit in commits if commit.sha in repo.git.unsigned])
     except PushRefusedError as refusal:
         raise GitHubError(
             409 if refusal.explanation else 422, refusal.explanation or refusal.reason
@@ -64,7 +67,7 @@ async def commit_files(
     """The caller holds the lock."""
     sha = await repo.git.write_commit(parent, files, message, actor.user.signature())
     await write_ref(world, actor, repo, f"refs/heads/{branch}", sha)
-    return (await repo.git.log("-1", sha))[0]
+    return await repo.git.commit(sha)
 
 
 async def merge_pull(world: World, actor: Actor, pull: Pull, method: str, expected_head: str | None) -> str:

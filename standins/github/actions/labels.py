@@ -18,7 +18,32 @@ MAX_DESCRIPTION = 100
 def define_label(
     world: World, repo: Repo, name: str, color: str = DEFAULT_COLOR, description: str | None = None
 ) -> Label:
-    if name.lower() in repo.labels:
+    _check_label(repo, name, color, description)
+    label = Label(id=world.next_id(), repo=repo, name=name, color=color, description=description)
+    repo.labels[name.lower()] = label
+    return world.add(label)
+
+
+def edit_label(label: Label, name: str, color: str, description: str | None) -> None:
+    _check_label(label.repo, name, color, description, label)
+    del label.repo.labels[label.name.lower()]
+    label.name, label.color, label.description = name, color, description
+    label.repo.labels[name.lower()] = label
+
+
+def delete_label(world: World, actor: Actor, label: Label) -> None:
+    del label.repo.labels[label.name.lower()]
+    del world.nodes[label.node_id]
+    for issue in label.repo.issues.values():
+        if label in issue.labels:
+            issue.labels.remove(label)
+            announce_labels(world, actor, issue, "unlabeled", [label])
+
+
+def _check_label(
+    repo: Repo, name: str, color: str, description: str | None, edited: Label | None = None
+) -> None:
+    if repo.labels.get(name.lower()) not in (None, edited):
         raise invalid("Label", "already_exists", "name")
     if not name.strip() or len(name) > MAX_NAME:
         raise invalid("Label", "invalid", "name")
@@ -26,9 +51,6 @@ def define_label(
         raise invalid("Label", "invalid", "color")
     if len(description or "") > MAX_DESCRIPTION:
         raise invalid("Label", "custom", "description", "description is too long (maximum is 100 characters)")
-    label = Label(id=world.next_id(), repo=repo, name=name, color=color, description=description)
-    repo.labels[name.lower()] = label
-    return world.add(label)
 
 
 def labels_named(world: World, repo: Repo, names: Iterable[str]) -> list[Label]:

@@ -7,7 +7,7 @@ from standins.github.actions.anchors import InlineComment, current_line, diff_at
 from standins.github.actions.announce import announce
 from standins.github.actions.issues import MAX_BODY, check_body
 from standins.github.errors import invalid, unprocessable
-from standins.github.model import Json, Pull, Review, ReviewComment, Thread
+from standins.github.model import Json, Pull, Review, ReviewComment, Thread, timestamp
 from standins.github.payloads.pulls import pull_summary_json, review_comment_json, review_json
 from standins.github.world import World
 
@@ -33,10 +33,7 @@ async def submit_review(
     comments: list[InlineComment],
 ) -> Review:
     _require_voice(actor, pull)
-    if pull.author is actor.user and event in OWN_PULL_REFUSALS:
-        raise unprocessable(OWN_PULL_REFUSALS[event])
-    if any(len(text) > MAX_BODY for text in (body, *(comment.body for comment in comments))):
-        raise unprocessable(f"Body is too long (maximum is {MAX_BODY} characters)")
+    _check_review(actor, pull, event, body, *(comment.body for comment in comments))
     if any(not comment.body.strip() for comment in comments):
         raise unprocessable("Body can't be blank")
     commit = commit or pull.head_sha
@@ -52,6 +49,41 @@ async def submit_review(
     if event:
         _publish(world, actor, review)
     return review
+
+
+def submit_pending_review(world: World, actor: Actor, review: Review, event: str, body: str | None) -> None:
+    actor.require_write(review.repo, "pull_requests", "write" if review.pull.locked else "read")
+    if review.state != "PENDING":
+        raise unprocessable("Can not submit a non-pending pull request review")
+    body = review.body if body is None else body
+    _check_review(actor, review.pull, event, body)
+    if event != "APPROVE" and not body.strip() and not review.comments:
+        raise unprocessable(f"Body is required for a review with the event {event}")
+    review.state, review.body = STATES[event], body
+    # A review's one date is shown as the time of its submission.
+    review.created_at = review.updated_at = timestamp()
+    _publish(world, actor, review)
+
+
+def edit_review(world: World, actor: Actor, review: Review, body: str) -> None:
+    actor.require_write(review.repo, "pull_requests", "write", review.author)
+    _check_review(actor, review.pull, None, body)
+    if not body.strip():
+        raise unprocessable("Body can't be blank")
+    if body != review.body:
+        changes = review.rewrite(body, actor.user)
+        if review.state != "PENDING":
+            _announce_review(world, actor, review, "edited", changes=changes)
+
+
+def delete_pending_review(world: World, actor: Actor, review: Review) -> None:
+    actor.require_write(review.repo, "pull_requests", "write", review.author)
+    if review.state != "PENDING":
+        raise unprocessable("Can not delete a non-pending pull request review")
+    for comment in review.comments:
+        _remove_comment(world, comment)
+    review.pull.reviews.remove(review)
+    del world.nodes[review.node_id]
 
 
 def reply(world: World, actor: Actor, parent: ReviewComment, body: str) -> ReviewComment:
@@ -87,12 +119,7 @@ def edit_review_comment(world: World, actor: Actor, comment: ReviewComment, body
 def delete_review_comment(world: World, actor: Actor, comment: ReviewComment) -> None:
     actor.require_write(comment.repo, "pull_requests", "write", comment.author)
     _announce_comment(world, actor, comment, "deleted")
-    thread = comment.thread
-    thread.comments.remove(comment)
-    del world.nodes[comment.node_id]
-    if not thread.comments:
-        thread.pull.threads.remove(thread)
-        del world.nodes[thread.node_id]
+    _remove_comment(world, comment)
 
 
 def resolve_thread(actor: Actor, thread: Thread) -> None:
@@ -109,6 +136,13 @@ def _require_voice(actor: Actor, pull: Pull) -> None:
     actor.require_write(pull.repo, "pull_requests", "write" if pull.locked else "read")
     if any(review.state == "PENDING" and review.author is actor.user for review in pull.reviews):
         raise unprocessable("User can only have one pending review per pull request")
+
+
+def _check_review(actor: Actor, pull: Pull, event: str | None, *texts: str) -> None:
+    if pull.author is actor.user and event in OWN_PULL_REFUSALS:
+        raise unprocessable(OWN_PULL_REFUSALS[event])
+    if any(len(text) > MAX_BODY for text in texts):
+        raise unprocessable(f"Body is too long (maximum is {MAX_BODY} characters)")
 
 
 def _add_review(world: World, actor: Actor, pull: Pull, state: str, body: str, commit: str) -> Review:
@@ -133,6 +167,15 @@ def _add_comment(world: World, review: Review, thread: Thread, body: str) -> Rev
     return world.add(comment)
 
 
+def _remove_comment(world: World, comment: ReviewComment) -> None:
+    thread = comment.thread
+    thread.comments.remove(comment)
+    del world.nodes[comment.node_id]
+    if not thread.comments:
+        thread.pull.threads.remove(thread)
+        del world.nodes[thread.node_id]
+
+
 def _publish(world: World, actor: Actor, review: Review) -> None:
     review.pull.reviewers = [user for user in review.pull.reviewers if user is not actor.user]
     _announce_review(world, actor, review, "submitted")
@@ -140,15 +183,19 @@ def _publish(world: World, actor: Actor, review: Review) -> None:
         _announce_comment(world, actor, comment, "created")
 
 
-def _announce_review(world: World, actor: Actor, review: Review, action: str) -> None:
+def _announce_review(world: World, actor: Actor, review: Review, action: str, **details: Any) -> None:
     # Unlike REST, webhooks spell the state in lower case and send an empty body as null.
     shown = review_json(review) | {"state": review.state.lower(), "body": review.body or None}
-    _announce(world, actor, review.pull, "pull_request_review", {"action": action, "review": shown})
+    _announce(
+        world, actor, review.pull, "pull_request_review", {"action": action, "review": shown, **details}
+    )
 
 
 def _announce_comment(
     world: World, actor: Actor, comment: ReviewComment, action: str, **details: Any
 ) -> None:
+    if comment.review.state == "PENDING":
+        return
     payload = {"action": action, "comment": review_comment_json(comment), **details}
     _announce(world, actor, comment.thread.pull, "pull_request_review_comment", payload)
 

@@ -68,6 +68,7 @@ def issue_json(issue: Issue) -> Json:
         "repository_url": issue.repo.api_url,
         "labels_url": url + "/labels{/name}",
         "events_url": url + "/events",
+        "timeline_url": url + "/timeline",
         "comments": len(issue.comments),
         "state_reason": issue.state_reason,
         "reactions": reactions_json(url),

@@ -1,8 +1,5 @@
 """Pull requests, with their files, reviews and review comments."""
 
-from urllib.parse import quote
-
-from standins.github.diffs import FileDiff
 from standins.github.model import Json, Pull, Repo, Review, ReviewComment
 from standins.github.payloads.accounts import team_json, user_json
 from standins.github.payloads.issues import authored_json, conversation_json, reactions_json
@@ -72,23 +69,6 @@ def pull_json(pull: Pull) -> Json:
         "additions": sum(file.additions for file in files),
         "deletions": sum(file.deletions for file in files),
         "changed_files": len(files),
-    }
-
-
-def file_json(pull: Pull, file: FileDiff) -> Json:
-    path = quote(file.path, safe="")
-    optional = {"patch": file.patch, "previous_filename": file.previous_path}
-    return {
-        "sha": file.blob,
-        "filename": file.path,
-        "status": file.status,
-        "additions": file.additions,
-        "deletions": file.deletions,
-        "changes": file.additions + file.deletions,
-        "blob_url": f"{pull.repo.html_url}/blob/{pull.head_sha}/{path}",
-        "raw_url": f"{pull.repo.html_url}/raw/{pull.head_sha}/{path}",
-        "contents_url": f"{pull.repo.api_url}/contents/{path}?ref={pull.head_sha}",
-        **{key: value for key, value in optional.items() if value},
     }
 
 

@@ -2,6 +2,7 @@
 
 from urllib.parse import quote
 
+from standins.github.diffs import FileDiff
 from standins.github.git import Commit, Signature, TreeEntry
 from standins.github.model import CheckRun, Json, Repo, node_id, timestamp
 from standins.github.payloads.accounts import app_json, user_json
@@ -61,6 +62,39 @@ def git_commit_json(repo: Repo, commit: Commit) -> Json:
         "committer": _signature_json(commit.committer),
         "message": commit.message,
         "tree": {"sha": commit.tree, "url": f"{repo.api_url}/git/trees/{commit.tree}"},
+    }
+
+
+def commit_object_json(repo: Repo, commit: Commit) -> Json:
+    """A commit on its own. Signatures are not kept, so none is shown."""
+    return {
+        **git_commit_json(repo, commit),
+        "node_id": node_id("C", commit.sha),
+        "html_url": f"{repo.html_url}/commit/{commit.sha}",
+        "parents": [
+            {
+                "sha": sha,
+                "url": f"{repo.api_url}/git/commits/{sha}",
+                "html_url": f"{repo.html_url}/commit/{sha}",
+            }
+            for sha in commit.parents
+        ],
+        "verification": {
+            "verified": False,
+            "reason": "unsigned",
+            **dict.fromkeys(["signature", "payload", "verified_at"]),
+        },
+    }
+
+
+def tree_entry_json(repo: Repo, entry: TreeEntry) -> Json:
+    return {
+        "path": entry.path,
+        "mode": entry.mode,
+        "type": entry.type,
+        "sha": entry.oid,
+        **({"size": entry.size} if entry.type == "blob" else {}),
+        **({} if entry.type == "commit" else {"url": f"{repo.api_url}/git/{entry.type}s/{entry.oid}"}),
     }
 
 
@@ -125,6 +159,23 @@ def entry_json(repo: Repo, commit: str, entry: TreeEntry) -> Json:
         "html_url": links["html"],
         "download_url": None,
         "_links": links,
+    }
+
+
+def file_json(repo: Repo, commit: str, file: FileDiff) -> Json:
+    path = quote(file.path, safe="")
+    optional = {"patch": file.patch, "previous_filename": file.previous_path}
+    return {
+        "sha": file.blob,
+        "filename": file.path,
+        "status": file.status,
+        "additions": file.additions,
+        "deletions": file.deletions,
+        "changes": file.additions + file.deletions,
+        "blob_url": f"{repo.html_url}/blob/{commit}/{path}",
+        "raw_url": f"{repo.html_url}/raw/{commit}/{path}",
+        "contents_url": f"{repo.api_url}/contents/{path}?ref={commit}",
+        **{key: value for key, value in optional.items() if value},
     }
 
 

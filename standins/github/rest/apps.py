@@ -7,6 +7,7 @@ from starlette.responses import JSONResponse
 from standins.github.access import Actor, inaccessible
 from standins.github.credentials import presented_secret
 from standins.github.errors import GitHubError, not_found
+from standins.github.limits import RateLimits
 from standins.github.model import Installation, Json, timestamp
 from standins.github.payloads.accounts import app_json, installation_json, profile_json
 from standins.github.payloads.repos import repo_json
@@ -14,6 +15,9 @@ from standins.github.rest.context import Visit, Visiting
 from standins.github.webhooks import Delivery
 
 router = APIRouter(prefix="/api/v3")
+
+ANONYMOUS_REQUESTS_PER_HOUR = 60
+SEARCHES_PER_MINUTE = 30
 
 
 class TokenRequest(BaseModel, strict=True):
@@ -99,6 +103,25 @@ async def get_user(visit: Visiting, login: str) -> Json:
     if user is None:
         raise not_found()
     return profile_json(user)
+
+
+@router.get("/rate_limit")
+async def get_rate_limit(visit: Visiting) -> Json:
+    """Only an installation's requests are counted, so anyone else has a full quota."""
+    installation = visit.reader.installation
+    unspent = RateLimits(ANONYMOUS_REQUESTS_PER_HOUR) if visit.anonymous else RateLimits()
+    limits = installation.limits if installation else unspent
+    resources = {
+        "core": _quota_json(limits, "core"),
+        "graphql": _quota_json(limits, "graphql"),
+        "search": _quota_json(RateLimits(SEARCHES_PER_MINUTE), "search"),
+    }
+    return {"resources": resources, "rate": resources["core"]}
+
+
+def _quota_json(limits: RateLimits, resource: str) -> Json:
+    headers = limits.headers(resource)
+    return {key: int(headers[f"x-ratelimit-{key}"]) for key in ("limit", "remaining", "used", "reset")}
 
 
 @router.get("/app/hook/deliveries")

@@ -6,10 +6,10 @@ from fastapi import APIRouter, Query
 from pydantic import BaseModel, Field
 from starlette.responses import JSONResponse
 
-from standins.github.errors import GitHubError
+from standins.github.errors import GitHubError, not_found
 from standins.github.model import CheckRun, Json
 from standins.github.payloads.repos import check_run_json
-from standins.github.rest.context import REPO_PREFIX, Visiting
+from standins.github.rest.context import REPO_PREFIX, Visiting, commit_named
 
 router = APIRouter(prefix=REPO_PREFIX)
 
@@ -59,6 +59,14 @@ async def create_check_run(visit: Visiting, new: NewCheckRun) -> Json:
     return check_run_json(run)
 
 
+@router.get("/check-runs/{run_id:int}")
+async def get_check_run(visit: Visiting, run_id: int) -> Json:
+    for run in visit.repo("checks").check_runs:
+        if run.id == run_id:
+            return check_run_json(run)
+    raise not_found()
+
+
 @router.get("/commits/{ref:path}/check-runs")
 async def list_check_runs(
     visit: Visiting,
@@ -67,9 +75,7 @@ async def list_check_runs(
     which: Annotated[Literal["latest", "all"], Query(alias="filter")] = "latest",
 ) -> JSONResponse:
     repo = visit.repo("checks")
-    sha = await repo.git.find_commit(ref)
-    if sha is None:
-        raise GitHubError(422, f"No commit found for SHA: {ref}")
+    sha = await commit_named(repo, ref)
     runs = [run for run in repo.check_runs if run.head_sha == sha and check_name in (None, run.name)]
     if which == "latest":
         runs = list({run.name: run for run in runs}.values())

@@ -1,16 +1,16 @@
 """What a route is handed: the world, the actor, and whatever its path names."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from datetime import UTC, datetime
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Literal, TypeVar
 
 from fastapi import Depends, Request
 from starlette.responses import JSONResponse
 
-from standins.github.access import Actor
+from standins.github.access import Actor, has_role
 from standins.github.credentials import Credentials, presented_secret
-from standins.github.errors import not_found
-from standins.github.model import Issue, Json, Pull, Repo, timestamp
+from standins.github.errors import GitHubError, not_found
+from standins.github.model import Authored, Issue, Json, Pull, Repo, User, timestamp
 from standins.github.world import World
 
 REPO_PREFIX = "/api/v3/repos/{owner}/{repo}"
@@ -18,6 +18,9 @@ DEFAULT_PAGE = 30
 MAX_PAGE = 100
 
 T = TypeVar("T")
+AuthoredT = TypeVar("AuthoredT", bound=Authored)
+DateOrder = Literal["created", "updated"]
+Direction = Literal["asc", "desc"]
 
 
 class Visit:
@@ -31,6 +34,15 @@ class Visit:
     def actor(self) -> Actor:
         return self.credentials.authenticate(presented_secret(self.authorization))
 
+    @property
+    def anonymous(self) -> bool:
+        return self.request.method == "GET" and not self.authorization
+
+    @property
+    def reader(self) -> Actor:
+        """The actor; or, for a GET without credentials, someone with no role anywhere."""
+        return Actor(User(id=0, site=self.world.site, login="")) if self.anonymous else self.actor
+
     def require_app(self) -> None:
         self.credentials.verify_jwt(self.authorization)
 
@@ -39,18 +51,31 @@ class Visit:
 
     def repo(self, scope: str = "metadata") -> Repo:
         """The repository in the path, if the actor may read `scope` of it."""
-        actor, repo = self.actor, self.named_repo()
+        actor, repo = self.reader, self.named_repo()
         if repo is None:
             raise not_found()
         actor.require_read(repo, scope)
+        return repo
+
+    def writable_repo(self) -> Repo:
+        """The repository in the path, if the actor may change its contents."""
+        repo = self.repo("contents")
+        if not self.actor.installation and not has_role(repo, self.actor.user, "write"):
+            raise not_found()
+        self.actor.require_write(repo, "contents", "write")
         return repo
 
     def issue(self) -> Issue:
         issue = self.repo().issues.get(self.request.path_params["number"])
         if issue is None:
             raise not_found()
-        self.actor.require_read(issue.repo, issue.SCOPE)
+        self.reader.require_read(issue.repo, issue.SCOPE)
         return issue
+
+    def may_read(self, issue: Issue) -> bool:
+        """Of a repository that the reader can see. An App may have issues without pull requests."""
+        reader = self.reader
+        return not reader.is_installed_on(issue.repo) or reader.is_granted(issue.SCOPE, "read")
 
     def pull(self) -> Pull:
         pull = self.issue()
@@ -69,8 +94,19 @@ class Visit:
     def page_size(self) -> int:
         return min(self.number("per_page", DEFAULT_PAGE), MAX_PAGE)
 
+    @property
+    def asks_for_page(self) -> bool:
+        return "page" in self.request.query_params or "per_page" in self.request.query_params
+
     def page(self, items: Sequence[T], render: Callable[[T], Json], under: str | None = None) -> JSONResponse:
-        size, page = self.page_size, self.number("page", 1)
+        chosen, headers = self.cut(items)
+        shown = [render(item) for item in chosen]
+        return JSONResponse({"total_count": len(items), under: shown} if under else shown, headers=headers)
+
+    def cut(self, items: Sequence[T], default_size: int = DEFAULT_PAGE) -> tuple[Sequence[T], dict[str, str]]:
+        """The page that was asked for, and the header that links to the others."""
+        size = self.page_size if self.number("per_page", 0) else default_size
+        page = self.number("page", 1)
         last = max(-(-len(items) // size), 1)
         links = {"prev": page - 1, "first": 1} if page > 1 else {}
         if page < last:
@@ -78,9 +114,7 @@ class Visit:
         link = ", ".join(
             f'<{self.request.url.include_query_params(page=n)}>; rel="{rel}"' for rel, n in links.items()
         )
-        shown = [render(item) for item in items[(page - 1) * size : page * size]]
-        body: Any = {"total_count": len(items), under: shown} if under else shown
-        return JSONResponse(body, headers={"link": link} if link else None)
+        return items[(page - 1) * size : page * size], {"link": link} if link else {}
 
 
 async def _visit(request: Request) -> Visit:
@@ -93,3 +127,22 @@ Visiting = Annotated[Visit, Depends(_visit)]
 def earliest(since: datetime | None) -> str:
     """`since` as a timestamp, which can be compared as text."""
     return timestamp(since.replace(tzinfo=since.tzinfo or UTC).timestamp()) if since else ""
+
+
+def by_date(
+    written: Iterable[AuthoredT], since: datetime | None, sort: DateOrder | None, direction: Direction
+) -> list[AuthoredT]:
+    """As on GitHub, `direction` is ignored without `sort`."""
+    start = earliest(since)
+    return sorted(
+        (item for item in written if item.updated_at >= start),
+        key=lambda item: (item.updated_at if sort == "updated" else item.created_at, item.id),
+        reverse=sort is not None and direction == "desc",
+    )
+
+
+async def commit_named(repo: Repo, ref: str) -> str:
+    sha = await repo.git.find_commit(ref)
+    if sha is None:
+        raise GitHubError(422, f"No commit found for SHA: {ref}")
+    return sha

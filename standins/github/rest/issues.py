@@ -12,7 +12,8 @@ from standins.github.actions.labels import set_labels
 from standins.github.actions.pulls import set_state
 from standins.github.model import Comment, Json
 from standins.github.payloads.issues import comment_json, event_json, issue_json
-from standins.github.rest.context import REPO_PREFIX, Visit, Visiting, earliest
+from standins.github.payloads.timeline import timeline_json
+from standins.github.rest.context import REPO_PREFIX, DateOrder, Direction, Visit, Visiting, by_date, earliest
 
 router = APIRouter(prefix=f"{REPO_PREFIX}/issues")
 
@@ -43,7 +44,7 @@ class Assignees(BaseModel, strict=True):
 
 def _comment(visit: Visit, comment_id: int) -> Comment:
     comment = visit.world.get(Comment, visit.repo(), comment_id)
-    visit.actor.require_read(comment.repo, comment.issue.SCOPE)
+    visit.reader.require_read(comment.repo, comment.issue.SCOPE)
     return comment
 
 
@@ -107,6 +108,12 @@ async def list_events(visit: Visiting) -> JSONResponse:
     return visit.page(issue.events, lambda event: event_json(issue, event))
 
 
+@router.get("/{number:int}/timeline")
+async def list_timeline(visit: Visiting) -> JSONResponse:
+    issue = visit.issue()
+    return visit.page(timeline_json(issue, list(filter(visit.may_read, issue.repo.issues.values()))), dict)
+
+
 @router.post("/{number:int}/assignees", status_code=201)
 async def add_assignees(visit: Visiting, named: Assignees) -> Json:
     assignees.assign(visit.world, visit.actor, visit.issue(), named.assignees)
@@ -130,6 +137,18 @@ async def list_comments(visit: Visiting, since: datetime | None = None) -> JSONR
     return visit.page(
         [comment for comment in visit.issue().comments if comment.updated_at >= start], comment_json
     )
+
+
+@router.get("/comments")
+async def list_comments_of_repo(
+    visit: Visiting,
+    since: datetime | None = None,
+    sort: DateOrder | None = None,
+    direction: Direction = "desc",
+) -> JSONResponse:
+    repo = visit.repo("issues" if visit.reader.is_granted("issues", "read") else "pull_requests")
+    found = (comment for issue in filter(visit.may_read, repo.issues.values()) for comment in issue.comments)
+    return visit.page(by_date(found, since, sort, direction), comment_json)
 
 
 @router.get("/comments/{comment_id:int}")

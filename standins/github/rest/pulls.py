@@ -9,17 +9,15 @@ from starlette.responses import JSONResponse, Response
 from standins.github.actions import pulls
 from standins.github.actions.branches import merge_pull
 from standins.github.actions.issues import edit_issue
-from standins.github.diffs import Diff
-from standins.github.errors import GitHubError
+from standins.github.errors import not_found
 from standins.github.model import Json
-from standins.github.payloads.pulls import file_json, pull_json, pull_summary_json
-from standins.github.payloads.repos import commit_json
+from standins.github.payloads.pulls import pull_json, pull_summary_json
+from standins.github.payloads.repos import commit_json, file_json
 from standins.github.rest.context import REPO_PREFIX, Visiting
+from standins.github.rest.media import diff_response, patch_response
 
 router = APIRouter(prefix=f"{REPO_PREFIX}/pulls")
 
-MAX_DIFF_FILES = 300
-MAX_DIFF_LINES = 20_000
 MAX_LISTED_FILES = 3000
 MAX_LISTED_COMMITS = 250
 
@@ -78,21 +76,9 @@ async def list_pulls(
 @router.get("/{number:int}")
 async def get_pull(visit: Visiting) -> Response:
     pull = visit.pull()
-    return _diff_response(pull.comparison.diff) if visit.accepts("diff") else JSONResponse(pull_json(pull))
-
-
-def _diff_response(diff: Diff) -> Response:
-    for unit, size, limit in (
-        ("files", len(diff.files), MAX_DIFF_FILES),
-        ("lines", diff.text.count("\n"), MAX_DIFF_LINES),
-    ):
-        if size > limit:
-            raise GitHubError(
-                406,
-                f"Sorry, the diff exceeded the maximum number of {unit} ({limit})",
-                [{"resource": "PullRequest", "field": "diff", "code": "too_large"}],
-            )
-    return Response(diff.text, media_type="application/vnd.github.diff; charset=utf-8")
+    if visit.accepts("patch"):
+        return await patch_response(pull.repo, pull.head_sha, pull.comparison.base_sha)
+    return diff_response(pull.comparison.diff) if visit.accepts("diff") else JSONResponse(pull_json(pull))
 
 
 @router.patch("/{number:int}")
@@ -108,6 +94,12 @@ async def change_pull(visit: Visiting, change: PullChange) -> Json:
     return pull_json(pull)
 
 
+@router.get("/{number:int}/merge", status_code=204)
+async def check_merged(visit: Visiting) -> None:
+    if not visit.pull().merged:
+        raise not_found()
+
+
 @router.put("/{number:int}/merge")
 async def merge(visit: Visiting, how: Merge | None = None) -> Json:
     how = how or Merge()
@@ -118,7 +110,9 @@ async def merge(visit: Visiting, how: Merge | None = None) -> Json:
 @router.get("/{number:int}/files")
 async def list_files(visit: Visiting) -> JSONResponse:
     pull = visit.pull()
-    return visit.page(pull.comparison.diff.files[:MAX_LISTED_FILES], lambda file: file_json(pull, file))
+    return visit.page(
+        pull.comparison.diff.files[:MAX_LISTED_FILES], lambda file: file_json(pull.repo, pull.head_sha, file)
+    )
 
 
 @router.get("/{number:int}/commits")

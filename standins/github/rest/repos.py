@@ -1,37 +1,21 @@
-"""Repositories, collaborators, branches, refs and files."""
+"""Repositories, their forks and the people who have a role in them."""
 
-import base64
+from typing import Literal
 
 from fastapi import APIRouter
-from pydantic import BaseModel
-from starlette.responses import JSONResponse, Response
+from starlette.responses import JSONResponse
 
 from standins.github.access import has_role
-from standins.github.actions.branches import commit_files, fork_repo, write_ref
+from standins.github.actions.branches import fork_repo
 from standins.github.errors import GitHubError, not_found
-from standins.github.git import ZERO_SHA, GitError
 from standins.github.model import Json, Repo, User
 from standins.github.payloads.accounts import user_json
-from standins.github.payloads.repos import commit_json, entry_json, git_commit_json, ref_json, repo_json
+from standins.github.payloads.repos import repo_json
 from standins.github.rest.context import REPO_PREFIX, Visit, Visiting
 
 router = APIRouter(prefix=REPO_PREFIX)
 
 LEGACY_PERMISSIONS = {"maintain": "write", "triage": "read"}
-MAX_INLINE_BYTES = 1024 * 1024
-MAX_FOLDER_ENTRIES = 1000
-
-
-class NewRef(BaseModel, strict=True):
-    ref: str
-    sha: str
-
-
-class NewContent(BaseModel, strict=True):
-    message: str
-    content: str
-    sha: str | None = None
-    branch: str | None = None
 
 
 def _rights_json(repo: Repo, user: User) -> Json:
@@ -44,19 +28,36 @@ def _rights_json(repo: Repo, user: User) -> Json:
     }
 
 
-def _writable_repo(visit: Visit) -> Repo:
-    repo = visit.repo("contents")
-    if not visit.actor.installation and not has_role(repo, visit.actor.user, "write"):
-        raise not_found()
-    visit.actor.require_write(repo, "contents", "write")
+def _repo_with_push_access(visit: Visit, subject: str) -> Repo:
+    actor, repo = visit.actor, visit.repo()
+    if not actor.is_installed_on(repo) and not has_role(repo, actor.user, "write"):
+        raise GitHubError(403, f"Must have push access to view {subject}.")
     return repo
+
+
+def _collaborators(visit: Visit, repo: Repo) -> list[User]:
+    return [
+        user
+        for _, user in sorted(visit.world.users.items())
+        if user.type == "User" and (user is repo.owner or repo.roles.get(user.login, "none") != "none")
+    ]
 
 
 @router.get("")
 async def get_repo(visit: Visiting) -> Json:
     repo = visit.repo()
     parent = {"parent": repo_json(repo.parent)} if repo.parent else {}
-    return {**repo_json(repo), **parent, "permissions": _rights_json(repo, visit.actor.user)}
+    rights = {} if visit.anonymous else {"permissions": _rights_json(repo, visit.actor.user)}
+    return {**repo_json(repo), **parent, **rights}
+
+
+@router.get("/forks")
+async def list_forks(
+    visit: Visiting, sort: Literal["newest", "oldest", "stargazers", "watchers"] = "newest"
+) -> JSONResponse:
+    repo, reader = visit.repo(), visit.reader
+    forks = [fork for fork in visit.world.repos.values() if fork.parent is repo and reader.can_see(fork)]
+    return visit.page(forks if sort == "oldest" else forks[::-1], repo_json)
 
 
 @router.post("/forks", status_code=202)
@@ -67,9 +68,7 @@ async def create_fork(visit: Visiting) -> Json:
 
 @router.get("/collaborators/{login}/permission")
 async def get_permission(visit: Visiting, login: str) -> Json:
-    repo, actor = visit.repo(), visit.actor
-    if not actor.is_installed_on(repo) and not has_role(repo, actor.user, "write"):
-        raise GitHubError(403, "Must have push access to view collaborator permission.")
+    repo = _repo_with_push_access(visit, "collaborator permission")
     user = visit.world.find_user(login)
     if user is None or user.type == "Organization":
         raise not_found(f"{login} is not a user")
@@ -82,102 +81,32 @@ async def get_permission(visit: Visiting, login: str) -> Json:
     }
 
 
-@router.get("/branches/{branch:path}")
-async def get_branch(visit: Visiting, branch: str) -> Json:
-    repo = visit.repo("contents")
-    sha = repo.branch(branch)
-    if sha is None:
-        raise not_found("Branch not found")
-    url, protected = f"{repo.api_url}/branches/{branch}", branch in repo.protected_branches
-    return {
-        "name": branch,
-        "commit": commit_json(repo, (await repo.git.log("-1", sha))[0]),
-        "protected": protected,
-        "protection": {"enabled": protected},
-        "protection_url": f"{url}/protection",
-        "_links": {"self": url, "html": f"{repo.html_url}/tree/{branch}"},
-    }
+@router.get("/collaborators")
+async def list_collaborators(
+    visit: Visiting, permission: Literal["pull", "triage", "push", "maintain", "admin"] = "pull"
+) -> JSONResponse:
+    repo = _repo_with_push_access(visit, "repository collaborators")
+    return visit.page(
+        [user for user in _collaborators(visit, repo) if _rights_json(repo, user)[permission]],
+        lambda user: (
+            user_json(user) | {"permissions": _rights_json(repo, user), "role_name": repo.role_of(user)}
+        ),
+    )
 
 
-@router.get("/git/ref/{name:path}")
-@router.get("/git/refs/{name:path}")
-async def get_ref(visit: Visiting, name: str) -> Json:
-    repo = visit.repo("contents")
-    if f"refs/{name}" not in repo.git.refs:
+@router.get("/collaborators/{login}", status_code=204)
+async def check_collaborator(visit: Visiting, login: str) -> None:
+    repo = _repo_with_push_access(visit, "repository collaborators")
+    if visit.world.find_user(login) not in _collaborators(visit, repo):
         raise not_found()
-    return ref_json(repo, f"refs/{name}")
 
 
-@router.post("/git/refs", status_code=201)
-async def create_ref(visit: Visiting, new: NewRef) -> Json:
-    repo = _writable_repo(visit)
-    if not new.ref.startswith("refs/") or new.ref.count("/") < 2:
-        raise GitHubError(422, "Reference name must start with 'refs/' and have at least two slashes.")
-    async with repo.git.lock:
-        if new.ref in repo.git.refs:
-            raise GitHubError(422, "Reference already exists")
-        if await repo.git.find_commit(new.sha) != new.sha:
-            raise GitHubError(422, "Object does not exist")
-        try:
-            await write_ref(visit.world, visit.actor, repo, new.ref, new.sha)
-        except GitError:
-            raise GitHubError(422, f"{new.ref} is not a valid ref name.") from None
-        return ref_json(repo, new.ref)
+@router.get("/assignees")
+async def list_assignees(visit: Visiting) -> JSONResponse:
+    return visit.page(_collaborators(visit, visit.repo()), user_json)
 
 
-@router.delete("/git/refs/{name:path}", status_code=204)
-async def delete_ref(visit: Visiting, name: str) -> None:
-    repo = _writable_repo(visit)
-    async with repo.git.lock:
-        if f"refs/{name}" not in repo.git.refs:
-            raise GitHubError(422, "Reference does not exist")
-        await write_ref(visit.world, visit.actor, repo, f"refs/{name}", ZERO_SHA)
-
-
-@router.get("/contents")
-@router.get("/contents/{path:path}")
-async def get_contents(visit: Visiting, ref: str | None = None) -> Response:
-    repo, path = visit.repo("contents"), visit.request.path_params.get("path", "").strip("/")
-    commit = await repo.git.find_commit(ref or repo.default_branch)
-    if commit is None:
-        raise not_found(f"No commit found for the ref {ref}")
-    entry = (await repo.git.tree(commit)).get(path)
-    if not path or (entry and entry.type == "tree"):
-        entries = await repo.git.folder(commit, path)
-        return JSONResponse([entry_json(repo, commit, child) for child in entries[:MAX_FOLDER_ENTRIES]])
-    if entry is None or entry.type != "blob":
+@router.get("/assignees/{login}", status_code=204)
+async def check_assignee(visit: Visiting, login: str) -> None:
+    if visit.world.find_user(login) not in _collaborators(visit, visit.repo()):
         raise not_found()
-    content = await repo.git.blob(entry.oid)
-    if visit.accepts("raw"):
-        return Response(content, media_type="application/vnd.github.raw")
-    inline = {"encoding": "none", "content": ""}
-    if len(content) <= MAX_INLINE_BYTES:
-        inline = {"encoding": "base64", "content": base64.encodebytes(content).decode()}
-    return JSONResponse(entry_json(repo, commit, entry) | inline)
-
-
-@router.put("/contents/{path:path}")
-async def put_contents(visit: Visiting, path: str, new: NewContent) -> JSONResponse:
-    repo = _writable_repo(visit)
-    if {"", ".", "..", ".git"} & set(path.split("/")):
-        raise GitHubError(422, "path contains a malformed path component")
-    try:
-        content = base64.b64decode("".join(new.content.split()), validate=True)
-    except ValueError:
-        raise GitHubError(422, "content is not valid Base64") from None
-    branch = new.branch or repo.default_branch
-    async with repo.git.lock:
-        parent = repo.branch(branch)
-        if parent is None:
-            raise not_found(f"Branch {branch} not found")
-        existing = (await repo.git.tree(parent)).get(path)
-        if existing and (new.sha is None or existing.type != "blob"):
-            raise GitHubError(422, 'Invalid request.\n\n"sha" wasn\'t supplied.')
-        if existing and new.sha != existing.oid:
-            raise GitHubError(409, f"{path} does not match {new.sha}")
-        commit = await commit_files(
-            visit.world, visit.actor, repo, branch, parent, {path: content}, new.message
-        )
-    entry = (await repo.git.tree(commit.sha))[path]
-    body = {"content": entry_json(repo, commit.sha, entry), "commit": git_commit_json(repo, commit)}
-    return JSONResponse(body, 200 if existing else 201)

@@ -12,7 +12,7 @@ from standins.github.actions.anchors import InlineComment
 from standins.github.errors import not_found, unprocessable
 from standins.github.model import Json, Review, ReviewComment
 from standins.github.payloads.pulls import review_comment_json, review_json
-from standins.github.rest.context import REPO_PREFIX, Visit, Visiting, earliest
+from standins.github.rest.context import REPO_PREFIX, DateOrder, Direction, Visit, Visiting, by_date, earliest
 from standins.github.rest.issues import Text
 
 router = APIRouter(prefix=f"{REPO_PREFIX}/pulls")
@@ -33,6 +33,11 @@ class NewReply(Text):
     in_reply_to: int
 
 
+class Submission(BaseModel, strict=True):
+    event: Literal["APPROVE", "REQUEST_CHANGES", "COMMENT"]
+    body: str | None = None
+
+
 class Dismissal(BaseModel, strict=True):
     message: str
 
@@ -40,13 +45,16 @@ class Dismissal(BaseModel, strict=True):
 def _review(visit: Visit, review_id: int) -> Review:
     pull = visit.pull()
     review = visit.world.get(Review, pull.repo, review_id)
-    if review.pull is not pull or not reviews.is_visible(review, visit.actor):
+    if review.pull is not pull or not reviews.is_visible(review, visit.reader):
         raise not_found()
     return review
 
 
 def _comment(visit: Visit, comment_id: int) -> ReviewComment:
-    return visit.world.get(ReviewComment, visit.repo("pull_requests"), comment_id)
+    comment = visit.world.get(ReviewComment, visit.repo("pull_requests"), comment_id)
+    if not reviews.is_visible(comment.review, visit.reader):
+        raise not_found()
+    return comment
 
 
 @router.post("/{number:int}/reviews")
@@ -65,7 +73,7 @@ async def create_review(visit: Visiting, new: NewReview) -> Json:
 
 @router.get("/{number:int}/reviews")
 async def list_reviews(visit: Visiting) -> JSONResponse:
-    actor = visit.actor
+    actor = visit.reader
     return visit.page(
         [review for review in visit.pull().reviews if reviews.is_visible(review, actor)], review_json
     )
@@ -74,6 +82,27 @@ async def list_reviews(visit: Visiting) -> JSONResponse:
 @router.get("/{number:int}/reviews/{review_id:int}")
 async def get_review(visit: Visiting, review_id: int) -> Json:
     return review_json(_review(visit, review_id))
+
+
+@router.put("/{number:int}/reviews/{review_id:int}")
+async def edit_review(visit: Visiting, review_id: int, text: Text) -> Json:
+    review = _review(visit, review_id)
+    reviews.edit_review(visit.world, visit.actor, review, text.body)
+    return review_json(review)
+
+
+@router.delete("/{number:int}/reviews/{review_id:int}")
+async def delete_pending_review(visit: Visiting, review_id: int) -> Json:
+    review = _review(visit, review_id)
+    reviews.delete_pending_review(visit.world, visit.actor, review)
+    return review_json(review)
+
+
+@router.post("/{number:int}/reviews/{review_id:int}/events")
+async def submit_pending_review(visit: Visiting, review_id: int, submission: Submission) -> Json:
+    review = _review(visit, review_id)
+    reviews.submit_pending_review(visit.world, visit.actor, review, submission.event, submission.body)
+    return review_json(review)
 
 
 @router.put("/{number:int}/reviews/{review_id:int}/dismissals")
@@ -111,6 +140,22 @@ async def create_reply(visit: Visiting, comment_id: int, text: Text) -> Json:
     if parent.thread.pull is not visit.pull():
         raise not_found("Parent comment not found")
     return review_comment_json(reviews.reply(visit.world, visit.actor, parent, text.body))
+
+
+@router.get("/comments")
+async def list_comments_of_repo(
+    visit: Visiting,
+    since: datetime | None = None,
+    sort: DateOrder | None = None,
+    direction: Direction = "desc",
+) -> JSONResponse:
+    published = (
+        comment
+        for pull in visit.repo("pull_requests").pulls
+        for comment in pull.review_comments
+        if comment.review.state != "PENDING"
+    )
+    return visit.page(by_date(published, since, sort, direction), review_comment_json)
 
 
 @router.get("/comments/{comment_id:int}")
