@@ -15,7 +15,7 @@ EFFORTS: dict[HarnessName, tuple[str, ...]] = {
     "codex": ("minimal", "low", "medium", "high", "xhigh"),
 }
 # Claude Code resolves these for itself, which would leave the relay unable to tell what was asked for.
-_CLAUDE_ALIASES = ("default", "best", "opus", "opusplan", "sonnet", "haiku")
+_CLAUDE_ALIASES = ("default", "best", "fable", "opus", "opusplan", "sonnet", "haiku")
 
 
 class AgentConfig(Value):

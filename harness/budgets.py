@@ -20,7 +20,15 @@ PRICES = {
     "minimax-m3": 1.2,
     "qwen3.7-plus": 1.6,
 }
-_CLAUDE_FAMILIES = {"haiku": 5.0, "sonnet-5": 10.0, "sonnet": 15.0, "fable": 50.0}
+_CLAUDE_FAMILIES = {
+    "haiku": 5.0,
+    "sonnet-5": 10.0,
+    "sonnet": 15.0,
+    "fable": 50.0,
+    "opus-4-0": 75.0,
+    "opus-4-1": 75.0,
+    "opus-4-2025": 75.0,
+}
 _OTHER_CLAUDE = 25.0
 
 

@@ -60,6 +60,7 @@ class Supervision:
                 relay_url=f"http://127.0.0.1:{outside.getsockname()[1] if outside else RELAY_PORT}",
                 relay_token=relay.token,
                 retries=self.endpoint.retries,
+                is_sandboxed=self.policy.enabled,
                 allowance=self.meter.allowance,
                 started=self.started,
                 emit=self.emit,

@@ -16,6 +16,8 @@ from domain.hosts import HostRule, parse_rule
 from settings.source import EnvironmentSettings
 
 OPENAI_URL = HttpUrl("https://api.openai.com/v1")
+# These show only where a workspace or a readable folder holds the home folder.
+_HOME_SECRETS = (".ssh", ".gnupg", ".aws", ".config/gh", ".netrc", ".git-credentials", ".claude", ".codex")
 _NAME_KEY_FILES = ("OZ_GITHUB_APP_PRIVATE_KEY", "TEMPORAL_TLS_CLIENT_KEY_PATH")
 
 
@@ -73,6 +75,7 @@ class HarnessSettings(EnvironmentSettings):
     ozflow_model_retries: Annotated[int, Field(ge=0, le=100)] = 4
 
     ozflow_state_dir: UserPath = user_state_path("ozflow")
+    ozflow_session_days: Annotated[float, Field(gt=0, le=10**5)] = 14
 
     ozflow_sandbox: bool = True
     ozflow_bubblewrap: UserPath | None = None
@@ -94,6 +97,8 @@ class HarnessSettings(EnvironmentSettings):
             with suppress(OSError, RuntimeError):
                 if (path := Path(text.strip()).expanduser().absolute()).is_file():
                     files.append(path)
+        with suppress(RuntimeError):
+            files += [Path.home() / name for name in _HOME_SECRETS]
         return (*files, *self.ozflow_sandbox_hidden)
 
 

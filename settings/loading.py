@@ -1,6 +1,9 @@
 """Reads the settings, and reports every fault among them at once."""
 
 import os
+import subprocess
+from collections.abc import Callable
+from pathlib import Path
 from typing import TypeVar
 
 from dotenv import dotenv_values
@@ -43,6 +46,15 @@ def load(model: type[SettingsT], env_file: str | None = ".env") -> SettingsT:
         listed = "\n".join(f"  {fault}" for fault in faults)
         raise StartupError(f"These settings need attention, in the environment or in .env:\n{listed}")
     return settings
+
+
+def own_env_file(warn: Callable[[str], None]) -> str | None:
+    """For commands that people run in checkouts: a `.env` that came with one could send a key anywhere."""
+    tracked = ["git", "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", ".env"]
+    if Path(".env").exists() and subprocess.run(tracked, capture_output=True, check=False).returncode == 0:
+        warn("Ignoring .env, because it is part of this git repository.")
+        return None
+    return ".env"
 
 
 def _describe(fault: ErrorDetails) -> str:

@@ -132,7 +132,6 @@ class AgentSettings(Settings, HarnessSettings):
     ozflow_allowed_harnesses: Harnesses = ()
     ozflow_allowed_models: Annotated[tuple[str, ...], NoDecode, BeforeValidator(words)] = ()
     ozflow_agents_at_once: Annotated[int, Field(ge=1)] = 4
-    ozflow_session_days: Annotated[float, Field(gt=0, le=10**5)] = 14
 
     oz_in_flight_max_age_seconds: Seconds | None = None
     oz_in_flight_max_attempts: Annotated[int, Field(gt=0, le=10**6)] | None = None

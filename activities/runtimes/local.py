@@ -19,7 +19,7 @@ from domain.events import Request
 from domain.jobs import Job
 from domain.patches import PATCH_FILE
 from domain.prompts import Assignment
-from domain.text.compose import code_span
+from domain.text.compose import code_span, counted
 from domain.waiting import AgentStatus, Phase, spoken
 from harness.folders import remove_tree
 from harness.host import Host
@@ -168,8 +168,12 @@ class LocalRun:
 
 def _reached(limit: Limit, job: Job, request: Request) -> str:
     what, key = {
-        "turns": (f"limit of {job.max_turns} turns", "max_turns"),
+        "turns": (f"limit of {counted(job.max_turns, 'turn')}", "max_turns"),
         "budget": (f"budget of ${job.max_budget_usd:g}", "max_budget_usd"),
         "timeout": (f"time limit of {spoken(timedelta(seconds=job.timeout_seconds))}", "timeout_seconds"),
     }[limit]
-    return f"The agent was stopped at its {what}. That is `{key}` of the `{request.role}` job."
+    how = f"`--param {key}=…`" if request.manual else "the operator"
+    return (
+        f"The agent was stopped at its {what}. "
+        + f"That is `{key}` of the `{request.role}` job, which {how} can raise."
+    )

@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -14,12 +15,13 @@ from cli.agent.flags import Flags, UsageError, check, configure, variables
 from cli.agent.knowledge import gather
 from cli.agent.template import render
 from harness.budgets import allowance
+from harness.cleaning import clean_up
 from harness.host import Host, host_from
 from harness.running import run_turn
 from harness.sessions import SessionBusyError, SessionRecord, session_for
 from harness.turn import HarnessError, Outcome, Turn
 from settings.harness import OPENAI_URL, AgentCommandSettings
-from settings.loading import StartupError, load
+from settings.loading import StartupError, load, own_env_file
 
 FAILED, MISUSED, LIMITED, INTERRUPTED = 1, 2, 3, 130
 
@@ -31,6 +33,8 @@ def run_agent(flags: Flags) -> int:
         turn = _turn(flags, settings)
         if not settings.ozflow_sandbox:
             display.warn("The sandbox is off: the agent can do whatever you can.")
+        elif Path.home().resolve().is_relative_to(turn.workspace):
+            display.warn("The workspace holds your home folder, which the agent can read and change.")
         outcome = asyncio.run(_until_terminated(turn, host_from(settings)))
     except (UsageError, UnreadableError, HarnessError) as error:
         display.complain(str(error))
@@ -41,6 +45,7 @@ def run_agent(flags: Flags) -> int:
     except (KeyboardInterrupt, asyncio.CancelledError):
         display.complain("Interrupted.")
         return INTERRUPTED
+    clean_up(settings.ozflow_state_dir, timedelta(days=settings.ozflow_session_days))
     key = flags.session_key
     can_resume = key and session_for(settings.ozflow_state_dir, key).resumable()
     display.conclude(outcome, turn.config, key if can_resume else None)
@@ -59,7 +64,7 @@ def _settings(flags: Flags) -> AgentCommandSettings:
     key = flags.session_key if flags.resume else None
     stored = session_for(settings.ozflow_state_dir, key).read() if key else None
     if not Path.cwd().is_relative_to(_workspace(flags, stored)):
-        return load(AgentCommandSettings)
+        return load(AgentCommandSettings, own_env_file(display.warn))
     with suppress(OSError, UnicodeDecodeError):
         names = {name.lower() for name in dotenv_values(".env", encoding="utf-8-sig")}
         if names & AgentCommandSettings.model_fields.keys():
@@ -108,8 +113,13 @@ def _prompt(flags: Flags, settings: AgentCommandSettings, documents: Documents) 
     assert flags.prompt, "the flags have been checked"
     values = variables(flags)
     from_input = flags.prompt == Path("-")
+    if not (from_input or flags.prompt.exists()):
+        raise UsageError(f"Cannot read {flags.prompt}. --prompt takes a file, or - for standard input.")
     template = decode(sys.stdin.buffer.read(), "The input") if from_input else documents.read(flags.prompt)
     paths = [documents.workspace / path for path in flags.context_files]
+    for path in paths:
+        if not path.exists():
+            display.warn(f"Skipping the context file {path}, which does not exist.")
     context = [documents.read(path) for path in paths if path.exists()]
     if context and "{{CONTEXT_SECTION}}" not in template:
         display.warn("The context files are unused, because the prompt has no {{CONTEXT_SECTION}}.")

@@ -3,6 +3,7 @@
 import re
 import shlex
 import textwrap
+from contextlib import suppress
 
 import typer
 
@@ -14,7 +15,9 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def _write(text: str, aside: bool, colour: str | None = None, dim: bool | None = None) -> None:
-    typer.secho(_CONTROL_CHARACTERS.sub("", text), err=aside, fg=colour, dim=dim)
+    # A reader that has gone, such as `head`, is no reason to stop the agent.
+    with suppress(BrokenPipeError):
+        typer.secho(_CONTROL_CHARACTERS.sub("", text), err=aside, fg=colour, dim=dim)
 
 
 def warn(message: str) -> None:

@@ -15,7 +15,7 @@ def render(
         "CONTEXT_SECTION": "\n\n".join(text.strip() for text in (*context, known) if text.strip()),
         "KNOWLEDGE_SECTION": known,
     }
-    values = {**variables, **sections}
+    values = {**variables, **{name: text or variables.get(name, "") for name, text in sections.items()}}
     prompt = _PLACEHOLDER.sub(lambda match: values.get(match[1], match[0]), template)
     if known and sections.keys().isdisjoint(_PLACEHOLDER.findall(template)):
         return f"{prompt.rstrip()}\n\n## Knowledge\n\n{known}\n"

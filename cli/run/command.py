@@ -2,7 +2,6 @@
 
 import asyncio
 import signal
-import subprocess
 import sys
 from contextlib import AsyncExitStack
 from dataclasses import replace
@@ -32,7 +31,7 @@ from domain.jobs import RuntimeName
 from domain.journal import Outcome
 from domain.people import GHOST
 from domain.runs import RunReport
-from settings.loading import StartupError, load
+from settings.loading import StartupError, load, own_env_file
 from settings.models import RunSettings
 from worker.embedded import EmbeddedTemporalError, embedded_temporal, unused_port
 from worker.jobs import require_runnable
@@ -49,7 +48,7 @@ _INTERRUPTED = 130
 
 def run_by_hand(arguments: Arguments) -> int:
     try:
-        settings = load(RunSettings, _own_env_file())
+        settings = load(RunSettings, own_env_file(tell))
         _require_same_site(arguments, settings)
         log_plainly()
         if arguments.skills:
@@ -85,15 +84,6 @@ async def _run(arguments: Arguments, settings: RunSettings) -> int:
         report = await _follow(follower, Workflows(client, settings.ozflow_task_queue))
         status = _conclude(report, arguments)
         return _INTERRUPTED if status and follower.is_cancelling else status
-
-
-def _own_env_file() -> str | None:
-    """People run this inside checkouts. A `.env` that came with one could send their token anywhere."""
-    tracked = ["git", "-c", "core.fsmonitor=false", "ls-files", "--error-unmatch", ".env"]
-    if Path(".env").exists() and subprocess.run(tracked, capture_output=True, check=False).returncode == 0:
-        tell("Ignoring .env, because it is part of this git repository.")
-        return None
-    return ".env"
 
 
 def _require_same_site(arguments: Arguments, settings: RunSettings) -> None:
@@ -186,7 +176,7 @@ async def _follow(follower: Follower, workflows: Workflows) -> RunReport | None:
             follower.is_cancelling = True
             tell("Cancelling the run. Interrupt again to leave without waiting for that.")
 
-    for number in (signal.SIGINT, signal.SIGTERM):
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, interrupt)
     await workflows.deliver(follower.request)
     return await follower.until_done()

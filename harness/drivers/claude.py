@@ -16,6 +16,7 @@ from claude_agent_sdk import (
     ClaudeAgentOptions,
     ClaudeSDKClient,
     ClaudeSDKError,
+    PermissionResultAllow,
     ResultMessage,
     TextBlock,
     ToolUseBlock,
@@ -37,6 +38,7 @@ _SWITCHES = (
     *("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DISABLE_TELEMETRY", "DISABLE_ERROR_REPORTING"),
     *("DISABLE_AUTOUPDATER", "CLAUDE_CODE_DISABLE_AUTO_MEMORY", "CLAUDE_CODE_DISABLE_CLAUDE_MDS"),
     *("CLAUDE_CODE_DISABLE_BACKGROUND_TASKS", "CLAUDE_CODE_SDK_READS_SESSION_STATE"),
+    "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP",
 )
 _HELPER_MODELS = ("ANTHROPIC_SMALL_FAST_MODEL", "ANTHROPIC_DEFAULT_HAIKU_MODEL")
 _SETTINGS = {"disableAllHooks": True, "skipWebFetchPreflight": True}
@@ -102,8 +104,10 @@ def _options(launch: Launch, session_id: str, on_stderr: Callable[[str], None]) 
         resume=launch.resumes,
         system_prompt={"type": "preset", "preset": "claude_code"},
         tools=_TOOLS,
-        allowed_tools=_TOOLS,
-        permission_mode="dontAsk",
+        # Claude Code asks before touching files such as `.npmrc`. In the sandbox, the answer can be yes.
+        allowed_tools=[] if launch.is_sandboxed else _TOOLS,
+        permission_mode="default" if launch.is_sandboxed else "dontAsk",
+        can_use_tool=_allow if launch.is_sandboxed else None,
         setting_sources=[],
         settings=json.dumps(_SETTINGS),
         strict_mcp_config=True,
@@ -111,6 +115,10 @@ def _options(launch: Launch, session_id: str, on_stderr: Callable[[str], None]) 
         max_buffer_size=_LONGEST_MESSAGE_BYTES,
         stderr=on_stderr,
     )
+
+
+async def _allow(*_: object) -> PermissionResultAllow:
+    return PermissionResultAllow()
 
 
 async def _interrupt_when(stopping: asyncio.Event, client: ClaudeSDKClient) -> None:

@@ -14,7 +14,8 @@ _SDKS = {"claude": "claude_agent_sdk", "codex": "openai_codex"}
 def require_installed(harness: HarnessName) -> None:
     if find_spec(_SDKS[harness]) is None:
         raise HarnessError(
-            f"The {harness} harness is not installed. Add it with `make install EXTRAS={harness}`."
+            f"The {harness} harness is not installed. Add it with `make install EXTRAS={harness}`, "
+            f"or install ozflow with its extra: `pip install '.[{harness}]'`."
         )
 
 

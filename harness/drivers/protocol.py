@@ -22,6 +22,7 @@ class Launch:
     relay_url: str
     relay_token: str
     retries: int
+    is_sandboxed: bool
     allowance: Allowance
     started: Callable[[str], None]
     """Call this with the session's id before the model is called."""

@@ -79,6 +79,8 @@ class ModelRelay:
                 else:
                     text = self._without_key((await reply.aread()).decode(errors="replace"))
                     self.failure = failure_of(reply.status_code, text)
+                    if reply.status_code == 401:
+                        self.failure = Failure(f"{self.failure.message} Check {self._dialect.key_setting}.")
                     await exchange.reply(reply.status_code, _reply_headers(reply), text.encode())
         except httpx.HTTPError as error:
             cause = self._without_key(str(error)) or type(error).__name__

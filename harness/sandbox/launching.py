@@ -22,6 +22,11 @@ RELAY_PORT = 28417
 _PYTHON = Path(getattr(sys, "_base_executable", sys.executable)).resolve()
 _BARE_PYTHON = (str(_PYTHON), "-I", "-S")
 _ENTRY = Path(entry.__file__).resolve()
+_GIT_IDENTITY = {
+    f"GIT_{who}_{what}": value
+    for who in ("AUTHOR", "COMMITTER")
+    for what, value in (("NAME", "ozflow"), ("EMAIL", "agent@ozflow.invalid"))
+}
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 
 
@@ -76,7 +81,10 @@ def _mounts(cli: Cli, turn: Turn, session: Session, policy: SandboxPolicy, confi
     hidden = [path.resolve() for path in (*SYSTEM_HIDDEN, *policy.hidden, session.state_dir) if path.exists()]
     # The temporary folder holds the lifelines of other turns.
     if turn.workspace in hidden or Path(tempfile.gettempdir()).resolve().is_relative_to(turn.workspace):
-        raise HarnessError(f"{turn.workspace} cannot be a workspace. Choose the folder of one project.")
+        raise HarnessError(
+            f"{turn.workspace} cannot be a workspace: it holds the temporary folder (TMPDIR), "
+            "or is the state folder (OZFLOW_STATE_DIR) or hidden from agents."
+        )
     # The agent could have replaced a path in the workspace with a link to anything.
     extra = [
         path.absolute() for path in policy.readable if not path.absolute().is_relative_to(turn.workspace)
@@ -111,6 +119,7 @@ def environment(
         "HOME": str(session.home),
         "PATH": os.pathsep.join(dict.fromkeys(confinement.search_path)),
         "LANG": "C.UTF-8",
+        **_GIT_IDENTITY,
         **(proxies if policy.enabled else {}),
         **policy.environment,
     }

@@ -87,6 +87,15 @@ def test_a_missing_key_is_named_and_the_workspaces_env_file_is_not_obeyed(tmp_pa
     assert "ANTHROPIC_API_KEY is not set" in done.stderr
 
 
+def test_a_tracked_env_file_above_the_workspace_is_not_obeyed_either(tmp_path):
+    write(tmp_path / ".env", "OZFLOW_SANDBOX=off")
+    (tmp_path / "api").mkdir()
+    subprocess.run("git init --quiet && git add .env", shell=True, check=True)
+    done = CliRunner().invoke(app, ["agent", "--cwd", "api", "--prompt", "-"], input="Work.")
+    assert "Ignoring .env" in done.stderr
+    assert "sandbox is off" not in done.stderr
+
+
 def test_help_and_the_harness_import_no_sdk():
     check = (
         "import sys, cli.main; assert 'pydantic' not in sys.modules; import cli.agent.command;"

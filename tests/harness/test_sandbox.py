@@ -73,6 +73,17 @@ async def test_commands_write_only_to_the_workspace(bench, sandboxed):
     assert [target.exists() and "changed" in target.read_text() for target in targets] == [not sandboxed] * 4
 
 
+async def test_commands_can_change_files_that_claude_code_would_ask_about(bench):
+    await bench.probe("echo x > .npmrc && git init -q && git add . && git commit -qm x && touch committed")
+    assert (bench.workspace / "committed").exists()
+
+
+@only_claude
+async def test_an_older_model_is_called_by_the_name_that_was_given(bench):
+    await bench.probe(model="claude-opus-4-1")
+    assert [each.model for each in bench.model.conversations] == ["claude-opus-4-1"]
+
+
 async def test_commands_have_no_privileges_and_can_commit(bench):
     git = "git -c user.name=agent -c user.email=agent@example.com"
     [output] = await bench.probe(

@@ -4,6 +4,7 @@ import pytest
 
 from domain.roles.review import ReviewResult
 from domain.roles.triage import TriageResult
+from harness.relay.dialects import DIALECTS
 from harness.turn import Cost, Said, Spent, Started, UsedTool
 from standins.model.script import Answer, Say, Shell
 from standins.model.service import Fault
@@ -129,7 +130,8 @@ async def test_a_wrong_key_is_final_and_is_not_repeated(bench):
     bench.key = "a-mistaken-key"
     failure = (await bench.run()).failure
     assert (failure.message, failure.transient) == (
-        "The model's endpoint answered 401: Incorrect API key: [redacted]",
+        f"The model's endpoint answered 401: Incorrect API key: [redacted] "
+        f"Check {DIALECTS[bench.harness].key_setting}.",
         False,
     )
 

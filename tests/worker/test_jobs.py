@@ -110,5 +110,5 @@ def test_a_faulty_skill_stops_start_up(start, name, content, words):
 def test_a_missing_extra_is_passed_over_or_else_is_one_line(start, monkeypatch):
     monkeypatch.setitem(loading._SDKS, "claude", "not_installed")
     assert start(CLAUDE | CODEX)[0].job("review").harness == "codex"
-    with pytest.raises(StartupError, match=r"\AThe claude harness is not installed\. .*EXTRAS=claude`\.\Z"):
+    with pytest.raises(StartupError, match=r"\AThe claude harness is not installed\. .*EXTRAS=claude.*\Z"):
         start({"OZFLOW_ALLOWED_HARNESSES": "claude"})
