@@ -1,13 +1,15 @@
 """Serves an ASGI app on loopback, inside the running event loop."""
 
 import asyncio
+import secrets
 import socket
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import asynccontextmanager, contextmanager, suppress
 
 import uvicorn
 from starlette.types import ASGIApp
 
+_UNASSIGNED = range(10_240, 32_768)
 LOOPBACK = "127.0.0.1"
 
 
@@ -29,12 +31,12 @@ def free_port() -> int:
 
 
 def free_ports(count: int) -> list[int]:
-    """Ports that differ from each other, because all are held until the last is chosen."""
-    listeners = [loopback_socket() for _ in range(count)]
-    ports = [listener.getsockname()[1] for listener in listeners]
-    for listener in listeners:
-        listener.close()
-    return ports
+    """From below the range that the system hands out, so that they stay free while a service restarts."""
+    ports: set[int] = set()
+    while len(ports) < count:
+        with suppress(OSError), socket.create_server((LOOPBACK, secrets.choice(_UNASSIGNED))) as probe:
+            ports.add(probe.getsockname()[1])
+    return list(ports)
 
 
 class _GuestServer(uvicorn.Server):

@@ -1,6 +1,7 @@
 """The embedded Temporal server: `temporal server start-dev` on loopback, with its state in one folder."""
 
 import asyncio
+import errno
 import fcntl
 import os
 import signal
@@ -26,6 +27,7 @@ NAMESPACE = "default"
 RETENTION = timedelta(days=30)
 START_SECONDS = 60
 LOCK_SECONDS = server_guard.GRACE_SECONDS + 3
+PORT_SECONDS = 2
 POLL_SECONDS = 0.02
 RPC_TIMEOUT = timedelta(seconds=5)
 LOG_TAIL_BYTES = 2000
@@ -76,7 +78,7 @@ async def embedded_temporal(
     async with AsyncExitStack() as stack:
         lock = stack.enter_context(_open_lock(state_dir))
         await _acquire(lock, state_dir)
-        _require_free_ports(port, ui_port)
+        await _require_free_ports(port, ui_port)
         log_path = state_dir / "temporal.log"
         guard = await _spawn(_command(cli, state_dir, port, ui_port), log_path, lock)
         stack.push_async_callback(_stop, guard)
@@ -111,7 +113,7 @@ async def _acquire(lock: IO[bytes], state_dir: Path) -> None:
     )
 
 
-def _require_free_ports(port: int, ui_port: int | None) -> None:
+async def _require_free_ports(port: int, ui_port: int | None) -> None:
     if port == ui_port:
         raise EmbeddedTemporalError(f"Temporal and its UI cannot share port {port}.")
     for purpose, number in (("Temporal", port), ("Temporal's UI", ui_port)):
@@ -120,12 +122,24 @@ def _require_free_ports(port: int, ui_port: int | None) -> None:
         if not 0 < number < 65536:
             raise EmbeddedTemporalError(f"{purpose} needs a port from 1 to 65535, not {number}.")
         try:
-            socket.create_server((HOST, number)).close()
+            await _until_free(number)
         except OSError as error:
             reason = os.strerror(error.errno) if error.errno else error
             raise EmbeddedTemporalError(
                 f"{purpose} cannot listen on {HOST}:{number}: {reason}. Free that port, or choose another."
             ) from error
+
+
+async def _until_free(port: int) -> None:
+    """A server that was just killed lets go of its lock a moment before its ports."""
+    deadline = time.monotonic() + PORT_SECONDS
+    while True:
+        try:
+            return socket.create_server((HOST, port)).close()
+        except OSError as error:
+            if error.errno != errno.EADDRINUSE or time.monotonic() > deadline:
+                raise
+        await asyncio.sleep(POLL_SECONDS)
 
 
 def _command(cli: Path, state_dir: Path, port: int, ui_port: int | None) -> list[str]:

@@ -31,6 +31,7 @@ class Receipt(Value):
     remark: str = ""
     """For the run's result, which is written last."""
     skipped: str | None = None
+    """Why nothing was written, for whoever reads the history."""
     diverted: Markdown | None = None
 
 

@@ -108,6 +108,13 @@ async def test_a_folder_serves_one_ozflow_at_a_time(cli, tmp_path, monkeypatch):
             await embedded_temporal(cli, tmp_path, other_port, None).__aenter__()
 
 
+async def test_a_port_that_a_dying_server_still_holds_is_waited_for(cli, tmp_path):
+    [port] = free_ports(1)
+    asyncio.get_running_loop().call_soon(socket.create_server(("127.0.0.1", port)).close)
+    async with embedded_temporal(cli, tmp_path, port, None) as server:
+        assert server.address == f"127.0.0.1:{port}"
+
+
 @pytest.mark.parametrize("taken", [0, 1])
 async def test_a_port_in_use_is_named(cli, tmp_path, taken):
     ports = free_ports(2)
