@@ -9,7 +9,6 @@ from dataclasses import replace
 from typing import TypeVar
 
 import structlog
-import uvloop
 
 from activities.github.app import GitHubApp
 from cli.logs import configure_logs
@@ -119,7 +118,8 @@ def _main(
     try:
         settings = load(model)
         configure_logs(settings.ozflow_log_format)
-        uvloop.run(until_stopped(settings))
+        # Not uvloop: it forks to start a process, and beside Temporal's threads the child can hang for good.
+        asyncio.run(until_stopped(settings))
     except* (StartupError, EmbeddedTemporalError, TemporalCliError) as group:
         error: BaseException = group
         while isinstance(error, BaseExceptionGroup):

@@ -33,11 +33,16 @@ class _Server(uvicorn.Server):
 def listen(settings: GatewaySettings) -> socket.socket:
     host, port = settings.ozflow_host, settings.ozflow_port
     try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
     except OSError as error:
         raise StartupError(
             f"Cannot listen on {host}:{port} (OZFLOW_HOST, OZFLOW_PORT): {error.strerror}"
         ) from None
+    # Connections inherit this. asyncio sets it only on sockets of its own, and without it answers lag 40 ms.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 async def run_gateway(

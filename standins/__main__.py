@@ -8,8 +8,6 @@ import sys
 from pathlib import Path
 from typing import Any
 
-import uvloop
-
 from standins.stack import Standins
 
 MANIFEST = "standins.json"
@@ -56,7 +54,7 @@ def main() -> None:
     manifest = arguments.dir / MANIFEST
     manifest.unlink(missing_ok=True)
     try:
-        uvloop.run(run(arguments))
+        asyncio.run(run(arguments))
     finally:
         manifest.unlink(missing_ok=True)
 

@@ -72,7 +72,6 @@ class Git:
                 *arguments,
                 cwd=self.directory,
                 env=self._environment() | variables,
-                # uvloop refuses even an empty write to a process that has already ended.
                 stdin=asyncio.subprocess.PIPE if stdin else asyncio.subprocess.DEVNULL,
                 stdout=asyncio.subprocess.PIPE,
                 stderr=asyncio.subprocess.PIPE,

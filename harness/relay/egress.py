@@ -62,8 +62,7 @@ async def _connect(
 
 
 async def _copy(source: asyncio.StreamReader, sink: asyncio.StreamWriter) -> None:
-    # uvloop raises RuntimeError for a transport that has closed.
-    with suppress(OSError, RuntimeError):
+    with suppress(OSError):
         while data := await source.read(CHUNK_BYTES):
             sink.write(data)
             await sink.drain()

@@ -5,16 +5,12 @@ import os
 import shutil
 import stat
 import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-import uvloop
-from pydantic import SecretStr
 
 from activities.errors import FinalError, TransientError
 from activities.git import refs
 from activities.git.cache import GitCache
-from activities.git.command import Remote
 from tests.activities.git.desk import LINES, RECEIVE, files_under, shell
 
 MANY_FILES = {f"src/folder{index}/file": f"{index}\n" for index in range(100)}
@@ -211,23 +207,6 @@ async def test_a_cancelled_push_frees_the_repository(desk):
         await pushing
     held.release()
     assert (await desk.push(work)).commit == desk.head
-
-
-def test_a_git_that_ends_before_we_look_at_it_has_succeeded(tmp_path, monkeypatch):
-    start = asyncio.create_subprocess_exec
-
-    async def start_and_dawdle(*arguments, **options):
-        process = await start(*arguments, **options)
-        await process.wait()
-        return process
-
-    async def use():
-        async with GitCache(tmp_path, 10**9).open(1, Remote("", "", SecretStr(""))) as git:
-            return await git.text("rev-parse", "--is-bare-repository")
-
-    monkeypatch.setattr(asyncio, "create_subprocess_exec", start_and_dawdle)
-    with ThreadPoolExecutor() as thread:
-        assert thread.submit(uvloop.run, use()).result() == "true"
 
 
 async def test_a_git_that_is_too_old_or_missing_is_named(desk, monkeypatch):
