@@ -39,9 +39,13 @@ def hear(body: str, handles: tuple[str, ...]) -> Heard:
     return Heard(*(bool(pattern.search(spoken)) for pattern in _patterns(handles)))
 
 
+def mention_pattern(handles: tuple[str, ...]) -> str:
+    return rf"@(?:{'|'.join(map(re.escape, handles))})(?:\[bot\])?"
+
+
 @cache
 def _patterns(handles: tuple[str, ...]) -> list[re.Pattern[str]]:
-    mention = rf"@(?:{'|'.join(map(re.escape, handles))})(?:\[bot\])?"
+    mention = mention_pattern(handles)
     review = rf"/oz-review|/warp-agent-review|{mention}{_PAUSE}/review"
     verify = rf"/oz-verify|{mention}{_PAUSE}/verify"
     return [re.compile(f"{_START}(?a:{form}){_END}", re.IGNORECASE) for form in (review, verify, mention)]

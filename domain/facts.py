@@ -283,6 +283,10 @@ class Facts:
     def files(self) -> RepositoryFiles:
         return self.snapshot.files
 
+    @property
+    def is_assigned(self) -> bool:
+        return any(map(self.names.is_us, self.thread.assignees))
+
     @cached_property
     def pull(self) -> Pull:
         if self.snapshot.pull is None:

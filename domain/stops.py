@@ -69,8 +69,7 @@ def _taken_back(go_ahead: GoAhead, facts: Facts) -> Stop | None:
     ]
     if gone := [label for label in go_ahead.labels if not has_label(present, label)]:
         return _withdrawn(gone[0])
-    is_assigned = any(map(facts.names.is_us, facts.thread.assignees))
-    return _withdrawn(None) if go_ahead.assigned and not is_assigned else None
+    return _withdrawn(None) if go_ahead.assigned and not facts.is_assigned else None
 
 
 def _withdrawn(label: str | None) -> Stop:

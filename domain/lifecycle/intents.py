@@ -2,7 +2,7 @@
 
 import re
 
-from domain.commands import spoken_text
+from domain.commands import mention_pattern, spoken_text
 from domain.events import Role
 
 _COURTESY = r"(?:[\s,:]*+(?:please|pls|kindly|now|(?:can|could|would|will) you|go ahead and)\b)*+[\s,:/]*+"
@@ -31,5 +31,4 @@ def objects(body: str, handles: tuple[str, ...]) -> bool:
 
 
 def _follows_mention(words: str, spoken: str, handles: tuple[str, ...]) -> bool:
-    mention = rf"@(?:{'|'.join(map(re.escape, handles))})(?:\[bot\])?"
-    return bool(re.search(rf"(?i){mention}{_COURTESY}(?:{words})", spoken))
+    return bool(re.search(rf"(?i){mention_pattern(handles)}{_COURTESY}(?:{words})", spoken))

@@ -57,7 +57,7 @@ def last_labelling(history: list[LabelChange], label: str) -> LabelChange | None
 
 def is_engaged(facts: Facts) -> bool:
     """An App cannot be assigned, so our answer to a maintainer's request for work counts as an assignment."""
-    if _is_assigned(facts):
+    if facts.is_assigned:
         return True
     work = facts.context.work
     sent_away = [each.at for each in work.unassignments if facts.names.is_us(each.assignee)]
@@ -81,7 +81,7 @@ def go_ahead(facts: Facts) -> GoAhead | None:
     approved = spec.pull if spec and request.role is Role.IMPLEMENT else None
     return GoAhead(
         labels=[*present[:1], *([names.plan_approved] if approved else [])],
-        assigned=_is_assigned(facts),
+        assigned=facts.is_assigned,
         approved_pull=approved,
     )
 
@@ -149,7 +149,7 @@ def _for_label_or_assignment(facts: Facts) -> Role | Refuse:
     if not facts.trusted:
         return Refuse(reason="The issue's template did this, not a maintainer.")
     if facts.request.trigger is Trigger.ASSIGNMENT:
-        if not _is_assigned(facts):
+        if not facts.is_assigned:
             return Refuse(reason="The assignment has been undone.", doubtful=True)
         either = " or ".join(code_span(ready_label(role, facts)) for role in (Role.SPEC, Role.IMPLEMENT))
         is_automatic = has_label(facts.thread.label_names, facts.names.labels.auto_implement)
@@ -174,10 +174,6 @@ def _stage(facts: Facts) -> Role | None:
     """The stage that the triggering label names, if it is still there; without one, the furthest stage."""
     label, present = facts.request.label, facts.thread.label_names
     return ready_role([each for each in present if label is None or has_label([each], label)], facts.names)
-
-
-def _is_assigned(facts: Facts) -> bool:
-    return any(map(facts.names.is_us, facts.thread.assignees))
 
 
 def _not_ready(label: str) -> Refuse:

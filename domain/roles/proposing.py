@@ -68,7 +68,6 @@ def propose(result: Proposal, facts: Facts, style: Style) -> list[Effect]:
     fallback = facts.thread.title if text_is_vetted(facts) else "follow the approved spec"
     title = conventional(result.pr_title or fallback, labels, style.title_type)
     subject = conventional(result.commit_title, labels, style.title_type) if result.commit_title else title
-    is_assigned = any(map(facts.names.is_us, facts.thread.assignees))
     was_sent_away = any(facts.names.is_us(each.assignee) for each in facts.context.work.unassignments)
     return [
         *(
@@ -77,7 +76,11 @@ def propose(result: Proposal, facts: Facts, style: Style) -> list[Effect]:
             else []
         ),
         *_pull_request(facts, title, f"{style.link}\n\n{without_closing(result.pr_summary)}", style.draft),
-        *([] if is_assigned or was_sent_away or facts.request.manual else [Assign(login=facts.names.handle)]),
+        *(
+            []
+            if facts.is_assigned or was_sent_away or facts.request.manual
+            else [Assign(login=facts.names.handle)]
+        ),
         outcome(facts, ResultKind.REPORT, style.report, _missing_link(facts, style), problems),
     ]
 
